@@ -1,0 +1,81 @@
+// The whole interface between the kernel and the bench, its one ring 3 program.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The bench is a flat image that starts with this header. Each address ends one region and starts
+// the next, on a page boundary: code, constants, data, zeroed data.
+struct bench_header {
+    uint64_t start, code_end, constants_end, data_end, zeros_end;
+    uint64_t entry;  // void (void), on the main stack
+    uint64_t upcall; // see struct upcall
+};
+
+// The bench's other memory. Unmapped pages lie around each part.
+#define BENCH_STACK_TOP 0x400040000000ull
+#define BENCH_STACK_BYTES (256u << 10)
+#define BENCH_UPCALL_STACK_TOP (BENCH_STACK_TOP + (1u << 20))
+#define BENCH_UPCALL_STACK_BYTES (64u << 10)
+#define BENCH_HEAP 0x400080000000ull
+
+// A kernel call is INT3, the one way in that works on every machine, nested hypervisors included.
+// RAX holds the call and then its result; RDI, RSI, RDX and RCX hold the arguments.
+enum kernel_call {
+    CALL_DESCRIBE,   // (struct launch *)
+    CALL_WRITE,      // (text, bytes) to the console
+    CALL_EXIT,       // (enum exit_mode)
+    CALL_GROW_HEAP,  // (total bytes) -> whether that many are now mapped at BENCH_HEAP
+    CALL_DEADLINE,   // (TSC value of one UPCALL_DEADLINE, or 0 for none)
+    CALL_TICK,       // (TSC ticks between UPCALL_TICKs, or 0 for none)
+    CALL_READ_MSR,   // (index, uint64_t *) -> false if it faulted
+    CALL_WRITE_MSR,  // (index, value) -> false if it faulted
+    CALL_READ_CLOCK, // (index, struct clock_reading *) -> false past the last clock
+    CALL_RING0,      // (function, three arguments) -> its result. Interrupts are off meanwhile.
+};
+
+enum { PLAN_MAX_BYTES = 2048 };
+
+struct launch {
+    char plan[PLAN_MAX_BYTES];
+    char protocol[16];
+    uint64_t memory_bytes;
+    uint32_t cpus;
+};
+
+enum exit_mode {
+    EXIT_HALT,
+    EXIT_POWEROFF,
+    EXIT_REBOOT,
+    EXIT_QEMU,
+};
+
+// One reading of a clock of known rate, between two readings of the TSC.
+struct clock_reading {
+    char name[16];
+    uint64_t hz;
+    uint64_t mask; // the count rises, and wraps to 0 after this value
+    uint64_t tsc_before, count, tsc_after;
+};
+
+// Registers are in the order of FRAME_REGISTERS (kernel/x86.inc).
+struct trap_frame {
+    uint64_t rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15;
+    uint64_t vector, error;
+    uint64_t rip, cs, rflags, rsp, ss;
+};
+
+enum upcall_reason {
+    UPCALL_FAULT,
+    UPCALL_DEADLINE,
+    UPCALL_TICK,
+};
+
+// Like a signal. The kernel puts this on the upcall stack, points RSP at it and enters the header's
+// `upcall`. Vector state is untouched. A tick is dropped while the upcall stack is in use.
+struct upcall {
+    struct trap_frame frame;
+    uint64_t reason;
+    uint64_t address; // of a page fault
+};

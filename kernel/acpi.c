@@ -1,0 +1,154 @@
+#include "kernel/acpi.h"
+
+#include "kernel/console.h"
+#include "kernel/paging.h"
+
+struct __attribute__((packed)) rsdp {
+    char signature[8];
+    uint8_t checksum;
+    char oem[6];
+    uint8_t revision;
+    uint32_t rsdt, bytes;
+    uint64_t xsdt;
+};
+
+struct __attribute__((packed)) fadt {
+    struct acpi_table header;
+    uint32_t facs, dsdt;
+    uint8_t unused1[20];
+    uint32_t pm1a_control, pm1b_control, pm2_control, pm_timer;
+    uint8_t unused2[32];
+    uint32_t flags;
+    struct acpi_address reset;
+    uint8_t reset_value, unused3[11];
+    uint64_t x_dsdt;
+    struct acpi_address x_pm1_events[2], x_pm1a_control, x_pm1b_control, x_pm2_control, x_pm_timer;
+};
+_Static_assert(offsetof(struct fadt, pm_timer) == 76 && offsetof(struct fadt, reset) == 116 &&
+                   offsetof(struct fadt, x_pm_timer) == 208,
+               "ACPI's layout");
+
+enum {
+    RSDP_V1_BYTES = 20,
+    EBDA_SEGMENT_ADDRESS = 0x40E,
+    MAX_TABLE_BYTES = 16 << 20,
+    FADT_TIMER_32_BITS = 1 << 8,
+    FADT_HAS_RESET = 1 << 10,
+    MADT_ENTRIES_OFFSET = 44,
+    MADT_LOCAL_APIC = 0,
+    MADT_LOCAL_X2APIC = 9,
+    MADT_ENABLED = 1,
+};
+
+static const struct acpi_table *root;
+static size_t root_entry_bytes;
+
+static bool sums_to_zero(const void *start, size_t bytes)
+{
+    uint8_t sum = 0;
+    for (size_t i = 0; i < bytes; i++)
+        sum += ((const uint8_t *)start)[i];
+    return sum == 0;
+}
+
+static const struct rsdp *search_rsdp(uintptr_t start, size_t bytes)
+{
+    for (uintptr_t at = start; at < start + bytes; at += 16)
+        if (*(const uint64_t *)at == *(const uint64_t *)"RSD PTR " &&
+            sums_to_zero((const void *)at, RSDP_V1_BYTES))
+            return (const struct rsdp *)at;
+    return NULL;
+}
+
+const struct acpi_table *acpi_table_at(uint64_t address)
+{
+    if (!address)
+        return NULL;
+    const struct acpi_table *table = paging_reach(address, sizeof *table, KERNEL_RAM);
+    if (table->bytes >= sizeof *table && table->bytes <= MAX_TABLE_BYTES &&
+        sums_to_zero(paging_reach(address, table->bytes, KERNEL_RAM), table->bytes))
+        return table;
+    announce("ignoring the damaged ACPI table at 0x%lx", address);
+    return NULL;
+}
+
+void acpi_init(const struct boot_info *boot)
+{
+    const struct rsdp *rsdp = search_rsdp((uintptr_t)boot->rsdp, 1);
+    if (!rsdp) {
+        uint16_t ebda_segment;
+        memcpy(&ebda_segment, paging_reach(EBDA_SEGMENT_ADDRESS, 2, KERNEL_RAM), 2);
+        rsdp = search_rsdp((uintptr_t)ebda_segment << 4, 1024);
+    }
+    if (!rsdp)
+        rsdp = search_rsdp(0xE0000, 0x20000);
+    if (!rsdp)
+        return;
+    bool wide = rsdp->revision >= 2 && rsdp->xsdt;
+    root = acpi_table_at(wide ? rsdp->xsdt : rsdp->rsdt);
+    root_entry_bytes = wide ? 8 : 4;
+}
+
+const struct acpi_table *acpi_find(const char *signature, unsigned nth)
+{
+    for (size_t at = sizeof *root; root && at + root_entry_bytes <= root->bytes;
+         at += root_entry_bytes) {
+        uint64_t address = 0;
+        memcpy(&address, (const char *)root + at, root_entry_bytes);
+        if (!address || memcmp(paging_reach(address, 4, KERNEL_RAM), signature, 4) != 0)
+            continue;
+        const struct acpi_table *table = acpi_table_at(address);
+        if (table && nth-- == 0)
+            return table;
+    }
+    return NULL;
+}
+
+// The newer field takes precedence where it is filled in.
+static uint16_t port_of(struct acpi_address newer, uint32_t older)
+{
+    return newer.address && newer.space == ACPI_SPACE_PORT ? newer.address : older;
+}
+
+struct acpi_fixed acpi_fixed(void)
+{
+    struct fadt fadt = {0};
+    const struct acpi_table *table = acpi_find("FACP", 0);
+    if (table)
+        memcpy(&fadt, table, MIN(table->bytes, sizeof fadt));
+    return (struct acpi_fixed){
+        .pm_timer_port = port_of(fadt.x_pm_timer, fadt.pm_timer),
+        .pm_timer_32_bits = fadt.flags & FADT_TIMER_32_BITS,
+        .pm1a_control_port = port_of(fadt.x_pm1a_control, fadt.pm1a_control),
+        .pm1b_control_port = port_of(fadt.x_pm1b_control, fadt.pm1b_control),
+        .reset_port = fadt.flags & FADT_HAS_RESET ? port_of(fadt.reset, 0) : 0,
+        .reset_value = fadt.reset_value,
+        .dsdt = fadt.x_dsdt ? fadt.x_dsdt : fadt.dsdt,
+    };
+}
+
+unsigned acpi_count_cpus(void)
+{
+    const struct acpi_table *madt = acpi_find("APIC", 0);
+    if (!madt)
+        return 1;
+    // A CPU with an id below 255 may be listed under both types.
+    bool listed[255] = {0};
+    unsigned count = 0;
+    const uint8_t *entry = (const uint8_t *)madt + MADT_ENTRIES_OFFSET;
+    const uint8_t *end = (const uint8_t *)madt + madt->bytes;
+    for (; entry + 2 <= end && entry[1] >= 2 && entry + entry[1] <= end; entry += entry[1]) {
+        uint32_t id = UINT32_MAX;
+        if (entry[0] == MADT_LOCAL_APIC && (entry[4] & MADT_ENABLED) && entry[3] != 0xFF)
+            id = entry[3];
+        if (entry[0] == MADT_LOCAL_X2APIC && (entry[8] & MADT_ENABLED))
+            memcpy(&id, entry + 4, sizeof id);
+        if (id < COUNT(listed)) {
+            count += !listed[id];
+            listed[id] = true;
+        } else {
+            count += id != UINT32_MAX;
+        }
+    }
+    return MAX(count, 1);
+}

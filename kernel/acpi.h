@@ -1,0 +1,41 @@
+// ACPI's static tables.
+#pragma once
+
+#include "kernel/boot_info.h"
+
+struct __attribute__((packed)) acpi_table {
+    char signature[4];
+    uint32_t bytes;
+    uint8_t revision, checksum;
+    char oem[6], oem_table[8];
+    uint32_t oem_revision, creator, creator_revision;
+};
+
+enum { ACPI_SPACE_MEMORY, ACPI_SPACE_PORT };
+
+struct __attribute__((packed)) acpi_address {
+    uint8_t space, bits, bit_offset, access_size;
+    uint64_t address;
+};
+
+// The FADT's fields that we use. Those that the table is too short to have are 0.
+struct acpi_fixed {
+    uint16_t pm_timer_port, pm1a_control_port, pm1b_control_port, reset_port;
+    bool pm_timer_32_bits;
+    uint8_t reset_value;
+    uint64_t dsdt;
+};
+
+// A machine without ACPI simply has no tables.
+void acpi_init(const struct boot_info *boot);
+
+// The table at a physical address, or NULL if its checksum is wrong.
+const struct acpi_table *acpi_table_at(uint64_t address);
+
+// The nth sound table with this signature, or NULL.
+const struct acpi_table *acpi_find(const char *signature, unsigned nth);
+
+struct acpi_fixed acpi_fixed(void);
+
+// Enabled hardware threads in the MADT; 1 if there is none.
+unsigned acpi_count_cpus(void);

@@ -1,0 +1,27 @@
+// This core's descriptor tables and instruction sets.
+#pragma once
+
+enum selector {
+    KERNEL_CODE = 0x08,
+    KERNEL_DATA = 0x10,
+    USER_DATA = 0x18 | 3,
+    USER_CODE = 0x20 | 3,
+    TASK_STATE = 0x28,
+};
+
+enum vector {
+    VECTOR_NMI = 2,
+    VECTOR_CALL = 3,
+    VECTOR_DOUBLE_FAULT = 8,
+    VECTOR_PROTECTION = 13,
+    VECTOR_PAGE_FAULT = 14,
+    VECTOR_MACHINE_CHECK = 18,
+    VECTOR_TIMER = 0xF0,
+    VECTOR_SPURIOUS = 0xFF,
+};
+
+// Loads the GDT, the task state and the IDT. From here on a fault is reported.
+void cpu_load_tables(void);
+
+// Enables SSE, AVX and AVX-512 for ring 3, as far as the CPU has them, and machine checks.
+void cpu_enable_features(void);

@@ -1,0 +1,53 @@
+#include "kernel/frame.h"
+
+#include "kernel/cpu.h"
+#include "kernel/libc.h"
+
+static const char *const EXCEPTIONS[] = {
+    [0] = "divide error (#DE)",
+    [1] = "debug trap (#DB)",
+    [2] = "non-maskable interrupt (NMI)",
+    [3] = "breakpoint (#BP)",
+    [6] = "invalid opcode (#UD)",
+    [7] = "device not available (#NM)",
+    [8] = "double fault (#DF)",
+    [10] = "invalid task state (#TS)",
+    [11] = "segment not present (#NP)",
+    [12] = "stack fault (#SS)",
+    [13] = "general protection fault (#GP)",
+    [14] = "page fault (#PF)",
+    [16] = "x87 floating-point error (#MF)",
+    [17] = "alignment check (#AC)",
+    [18] = "machine check (#MC)",
+    [19] = "SIMD floating-point error (#XM)",
+};
+
+#define FIELD(name) {#name, offsetof(struct trap_frame, name)}
+
+static const struct {
+    char name[7];
+    uint8_t offset;
+} FIELDS[] = {
+    FIELD(rip), FIELD(error), FIELD(cs),  FIELD(rflags), FIELD(rsp), FIELD(rax), FIELD(rbx),
+    FIELD(rcx), FIELD(rdx),   FIELD(rsi), FIELD(rdi),    FIELD(rbp), FIELD(r8),  FIELD(r9),
+    FIELD(r10), FIELD(r11),   FIELD(r12), FIELD(r13),    FIELD(r14), FIELD(r15),
+};
+
+// Appends to `text`. A full buffer cuts the rest.
+#define APPEND(...)                                                                                \
+    stbsp_snprintf(text + strlen(text), FRAME_TEXT_BYTES - (int)strlen(text), __VA_ARGS__)
+
+void frame_describe(char text[FRAME_TEXT_BYTES], const struct trap_frame *frame, uint64_t address)
+{
+    text[0] = '\0';
+    if (frame->vector < COUNT(EXCEPTIONS) && EXCEPTIONS[frame->vector])
+        APPEND("%s", EXCEPTIONS[frame->vector]);
+    else
+        APPEND("exception %lu", frame->vector);
+    if (frame->vector == VECTOR_PAGE_FAULT)
+        APPEND(" on address 0x%lx", address);
+    APPEND(";");
+    for (size_t i = 0; i < COUNT(FIELDS); i++)
+        APPEND(" %s=0x%lx", FIELDS[i].name,
+               *(const uint64_t *)((const char *)frame + FIELDS[i].offset));
+}

@@ -1,0 +1,102 @@
+#include "kernel/power.h"
+
+#include "kernel/acpi.h"
+#include "kernel/console.h"
+#include "kernel/uart.h"
+#include "kernel/x86.h"
+
+enum {
+    QEMU_DEBUG_EXIT_PORT = 0xF4, // -device isa-debug-exit,iobase=0xf4
+    BOCHS_SHUTDOWN_PORT = 0x8900,
+
+    KEYBOARD_COMMAND_PORT = 0x64,
+    KEYBOARD_PULSE_RESET = 0xFE,
+    RESET_CONTROL_PORT = 0xCF9,
+    RESET_CONTROL_SYSTEM = 0x02,
+    RESET_CONTROL_NOW = 0x04,
+
+    PM1_SLEEP_TYPE_SHIFT = 10,
+    PM1_SLEEP_TYPE_MASK = 7 << PM1_SLEEP_TYPE_SHIFT,
+    PM1_SLEEP_ENABLE = 1 << 13,
+
+    AML_BYTE_PREFIX = 0x0A,
+    AML_PACKAGE = 0x12,
+    S5_MAX_BYTES = 14, // name, opcode, length, count and two integers
+
+    PATIENCE_TICKS = 1 << 28, // 50 to 250 ms
+};
+
+static void wait_for_effect(void)
+{
+    for (uint64_t start = rdtsc(); rdtsc() - start < PATIENCE_TICKS;)
+        __builtin_ia32_pause();
+}
+
+// Finds `Name (_S5_, Package () {a, b, ...})`. AML's Zero and One are encoded as themselves.
+static bool find_sleep_types(const struct acpi_table *table, uint8_t types[2])
+{
+    for (size_t at = sizeof *table; table && at + S5_MAX_BYTES <= table->bytes; at++) {
+        const uint8_t *aml = (const uint8_t *)table + at;
+        if (aml[4] != AML_PACKAGE || memcmp(aml, "_S5_", 4) != 0)
+            continue;
+        aml += 7 + (aml[5] >> 6);
+        for (int i = 0; i < 2; i++) {
+            aml += *aml == AML_BYTE_PREFIX;
+            types[i] = *aml++;
+        }
+        return true;
+    }
+    return false;
+}
+
+static void power_off(void)
+{
+    struct acpi_fixed fixed = acpi_fixed();
+    uint8_t types[2];
+    const struct acpi_table *table = acpi_table_at(fixed.dsdt);
+    for (unsigned nth = 0; !find_sleep_types(table, types); nth++)
+        if (!(table = acpi_find("SSDT", nth)))
+            return;
+    const uint16_t ports[] = {fixed.pm1a_control_port, fixed.pm1b_control_port};
+    for (int i = 0; i < 2 && ports[i]; i++)
+        out16(ports[i], (in16(ports[i]) & ~PM1_SLEEP_TYPE_MASK) |
+                            (types[i] << PM1_SLEEP_TYPE_SHIFT & PM1_SLEEP_TYPE_MASK) |
+                            PM1_SLEEP_ENABLE);
+}
+
+static void reboot(void)
+{
+    struct acpi_fixed fixed = acpi_fixed();
+    if (fixed.reset_port) {
+        out8(fixed.reset_port, fixed.reset_value);
+        wait_for_effect();
+    }
+    out8(KEYBOARD_COMMAND_PORT, KEYBOARD_PULSE_RESET);
+    wait_for_effect();
+    out8(RESET_CONTROL_PORT, RESET_CONTROL_SYSTEM);
+    out8(RESET_CONTROL_PORT, RESET_CONTROL_SYSTEM | RESET_CONTROL_NOW);
+}
+
+static void leave_emulator(void)
+{
+    out8(QEMU_DEBUG_EXIT_PORT, 0);
+    for (const char *word = "Shutdown"; *word; word++)
+        out8(BOCHS_SHUTDOWN_PORT, *word);
+}
+
+void power_exit(enum exit_mode mode)
+{
+    static void (*const ACTIONS[])(void) = {
+        [EXIT_POWEROFF] = power_off,
+        [EXIT_REBOOT] = reboot,
+        [EXIT_QEMU] = leave_emulator,
+    };
+    uart_drain();
+    if (mode != EXIT_HALT) {
+        ACTIONS[mode]();
+        wait_for_effect();
+        announce("the machine ignored the exit request");
+    }
+    announce("halted");
+    halt_forever();
+}

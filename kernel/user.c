@@ -1,0 +1,77 @@
+#include "kernel/user.h"
+
+#include "kernel/cpu.h"
+#include "kernel/memory.h"
+#include "kernel/paging.h"
+#include "kernel/x86.h"
+
+enum { RFLAGS_START = 0x202 }; // interrupts on
+
+extern const struct bench_header bench_image;     // kernel/bench_image.asm
+_Noreturn void resume(const struct trap_frame *); // kernel/vectors.asm
+
+const struct bench_header *user_image(void)
+{
+    return &bench_image;
+}
+
+static void map_image(uint64_t start, uint64_t end, enum access access)
+{
+    for (uint64_t page = start; page < end; page += PAGE_BYTES)
+        paging_map(page, (uintptr_t)&bench_image + page - bench_image.start, PAGE_BYTES, access);
+}
+
+// The bench zeroes what it needs to: ring 0 can be a thousand times slower under a hypervisor.
+static void map_fresh(uint64_t start, uint64_t end)
+{
+    for (uint64_t page = start; page < end; page += PAGE_BYTES)
+        paging_map(page, memory_take_page(), PAGE_BYTES, USER_WRITE);
+}
+
+static void aim(struct trap_frame *frame, uint64_t rip, uint64_t rsp)
+{
+    frame->rip = rip;
+    frame->cs = USER_CODE;
+    frame->rflags = RFLAGS_START;
+    frame->rsp = rsp;
+    frame->ss = USER_DATA;
+}
+
+void user_start(void)
+{
+    map_image(bench_image.start, bench_image.code_end, USER_EXECUTE);
+    map_image(bench_image.code_end, bench_image.constants_end, USER_READ);
+    map_image(bench_image.constants_end, bench_image.data_end, USER_WRITE);
+    map_fresh(bench_image.data_end, bench_image.zeros_end);
+    map_fresh(BENCH_STACK_TOP - BENCH_STACK_BYTES, BENCH_STACK_TOP);
+    map_fresh(BENCH_UPCALL_STACK_TOP - BENCH_UPCALL_STACK_BYTES, BENCH_UPCALL_STACK_TOP);
+    struct trap_frame frame = {0};
+    aim(&frame, bench_image.entry, BENCH_STACK_TOP);
+    resume(&frame);
+}
+
+bool user_grow_heap(size_t total_bytes)
+{
+    static size_t mapped;
+    for (; mapped < total_bytes; mapped += LARGE_PAGE_BYTES) {
+        uint64_t frame = memory_take_large_page();
+        if (!frame)
+            return false;
+        paging_map(BENCH_HEAP + mapped, frame, LARGE_PAGE_BYTES, USER_WRITE);
+    }
+    return true;
+}
+
+void user_upcall(struct trap_frame *frame, enum upcall_reason reason)
+{
+    struct upcall *upcall = (struct upcall *)BENCH_UPCALL_STACK_TOP - 1;
+    upcall->frame = *frame;
+    upcall->reason = reason;
+    upcall->address = read_cr2();
+    aim(frame, bench_image.upcall, (uintptr_t)upcall);
+}
+
+bool user_in_upcall(const struct trap_frame *frame)
+{
+    return BENCH_UPCALL_STACK_TOP - frame->rsp <= BENCH_UPCALL_STACK_BYTES + PAGE_BYTES;
+}
