@@ -1,0 +1,199 @@
+; SHA-1 in 80 steps: an integer round and a quarter of a vector of the message schedule.
+; Needs SSSE3. Owns xmm0 to xmm9, eax, ebx and r8d to r12d.
+
+%include "crypto/sha1.inc"
+
+SHA1_LOOKAHEAD equ 3 ; groups by which the schedule leads the rounds, into the next block too
+SHA1_QUEUE     equ 4 ; groups of W + K on their way, through memory, to the rounds
+
+HASH_STEPS        equ 4 * SHA1_GROUPS
+HASH_SCRATCH_SIZE equ (SHA1_QUEUE + 2) * XMM_SIZE
+
+%define QUEUED(round) [hash_scratch + (round) % (4 * SHA1_QUEUE) * 4]
+%define CHAINED(n)    [hash_scratch + SHA1_QUEUE * XMM_SIZE + (n) * 4]
+
+%define sha_a   r8d
+%define sha_b   r9d
+%define sha_c   r10d
+%define sha_d   r11d
+%define sha_e   r12d
+%define sha_f   eax
+%define sha_c_d ebx
+%define w_fix   xmm9
+
+section .rodata
+align 16
+swap_bytes: db 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12
+stage_constants:
+    times 4 dd 0x5a827999
+    times 4 dd 0x6ed9eba1
+    times 4 dd 0x8f1bbcdc
+    times 4 dd 0xca62c1d6
+section .text
+
+; Expands `%1 register, n, %2` for each working variable, numbered from 0.
+%macro SHA1_EACH_WORD 1-2 none
+    %1 sha_a, 0, %2
+    %1 sha_b, 1, %2
+    %1 sha_c, 2, %2
+    %1 sha_d, 3, %2
+    %1 sha_e, 4, %2
+%endmacro
+
+%macro SHA1_LOAD_WORD 3
+    mov     %1, [%3 + (%2) * 4]
+    mov     CHAINED(%2), %1
+%endmacro
+
+%macro SHA1_CHAIN_WORD 3
+    add     %1, CHAINED(%2)
+    mov     CHAINED(%2), %1
+%endmacro
+
+%macro SHA1_STORE_WORD 3
+    mov     [%3 + (%2) * 4], %1
+%endmacro
+
+%macro HASH_LOAD 1
+    SHA1_EACH_WORD SHA1_LOAD_WORD, %1
+%endmacro
+
+%macro HASH_DIGEST 0
+    movd    digest_low, sha_a
+    movd    digest_high, sha_b
+    movd    w_temp, sha_c
+    movd    w_fix, sha_d
+    punpckldq digest_low, digest_high
+    punpckldq w_temp, w_fix
+    punpcklqdq digest_low, w_temp
+    movd    digest_high, sha_e
+    pshufb  digest_low, [swap_bytes]
+    pshufb  digest_high, [swap_bytes]
+%endmacro
+
+; A quarter of the work of making group g and queueing it.
+;   %1  4 g + quarter
+;   %2  in: address of the block
+%macro SHA1_SCHEDULE 2
+    %assign %%group (%1) / 4
+    %assign %%quarter (%1) % 4
+    SHA1_NAME_GROUP %%group
+    %if %%quarter == 3
+        movdqa  w_temp, [stage_constants + %%group / SHA1_GROUPS_PER_STAGE * XMM_SIZE]
+        paddd   w_temp, w_0
+        movdqa  QUEUED(4 * %%group), w_temp
+    %elif %%group < SHA1_LOADED_GROUPS
+        %if %%quarter == 0
+            movdqu  w_0, [%2 + %%group * XMM_SIZE]
+        %elif %%quarter == 1
+            pshufb  w_0, [swap_bytes]
+        %endif
+    %elif %%group < SHA1_RING
+        ; W[t] = (W[t-3] ^ W[t-8] ^ W[t-14] ^ W[t-16]) <<< 1. The group's last word needs its
+        ; first, so that term is left out and XORed in afterwards.
+        %if %%quarter == 0
+            movdqa  w_0, w_3
+            palignr w_0, w_4, 8
+            movdqa  w_temp, w_1
+            psrldq  w_temp, 4
+            pxor    w_0, w_4
+            pxor    w_0, w_2
+        %elif %%quarter == 1
+            pxor    w_0, w_temp
+            movdqa  w_fix, w_0
+            pslldq  w_fix, 12
+            SHA1_ROTATE_WORDS w_0, 1
+        %else
+            SHA1_ROTATE_WORDS w_fix, 2
+            pxor    w_0, w_fix
+        %endif
+    %elif %%quarter == 0
+        movdqa  w_temp, w_1
+        palignr w_temp, w_2, 8
+        pxor    w_0, w_7
+    %elif %%quarter == 1
+        pxor    w_0, w_4
+        pxor    w_0, w_temp
+    %else
+        SHA1_ROTATE_WORDS w_0, 2
+    %endif
+%endmacro
+
+; One round. The variables move by renaming, and are back in their registers after every fifth.
+;
+; To save a copy, a is rotated by 5 where it is, and the copy kept in sha_f serves as the next
+; round's b. That round rotates the register the rest of the way to 30.
+;   %1  round
+%macro SHA1_ROUND 1
+    %assign %%stage (%1) / (4 * SHA1_GROUPS_PER_STAGE)
+    %if (%1) == 0
+        mov     sha_f, sha_b
+        ror     sha_b, 2
+    %else
+        ror     sha_b, 2 + 5
+    %endif
+    add     sha_e, QUEUED(%1)
+
+    %if %%stage == 0 ; Ch = (b & (c ^ d)) ^ d
+        mov     sha_c_d, sha_c
+        xor     sha_c_d, sha_d
+        and     sha_f, sha_c_d
+        xor     sha_f, sha_d
+    %elif %%stage == 2 ; Maj = ((b ^ d) & (c ^ d)) ^ d
+%ifdef MAJ2
+        mov     sha_c_d, sha_c
+        and     sha_c_d, sha_d
+        add     sha_e, sha_c_d
+        mov     sha_c_d, sha_c
+        xor     sha_c_d, sha_d
+        and     sha_f, sha_c_d
+%else
+        mov     sha_c_d, sha_c
+        xor     sha_c_d, sha_d
+        xor     sha_f, sha_d
+        and     sha_f, sha_c_d
+        xor     sha_f, sha_d
+%endif
+    %else ; Parity
+        xor     sha_f, sha_d
+        xor     sha_f, sha_c
+    %endif
+    add     sha_e, sha_f
+
+    mov     sha_f, sha_a
+    %if (%1) == HASH_STEPS - 1
+        rol     sha_f, 5
+        add     sha_e, sha_f
+    %else
+        rol     sha_a, 5
+        add     sha_e, sha_a
+    %endif
+
+    %xdefine %%new_a sha_e
+    %xdefine sha_e sha_d
+    %xdefine sha_d sha_c
+    %xdefine sha_c sha_b
+    %xdefine sha_b sha_a
+    %xdefine sha_a %%new_a
+%endmacro
+
+%macro HASH_PRIME 1
+    %assign %%i 0
+    %rep 4 * SHA1_LOOKAHEAD
+        SHA1_SCHEDULE %%i, %1
+        %assign %%i %%i + 1
+    %endrep
+%endmacro
+
+%macro HASH_STEP 3
+    SHA1_ROUND %1
+    %assign %%ahead (%1) + 4 * SHA1_LOOKAHEAD
+    %if %%ahead < HASH_STEPS
+        SHA1_SCHEDULE %%ahead, %2
+    %else
+        SHA1_SCHEDULE %%ahead - HASH_STEPS, %3
+    %endif
+    %if (%1) == HASH_STEPS - 1
+        SHA1_EACH_WORD SHA1_CHAIN_WORD
+    %endif
+%endmacro
