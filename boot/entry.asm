@@ -23,10 +23,7 @@ STACK_BYTES         equ 64 << 10
 COM1                equ 0x3F8
 VGA_TEXT            equ 0xB8000
 
-extern multiboot_main, relocations_start, relocations_end
-
-; Offsets from the start of the image come from the linker script.
-extern load_end_offset, bss_end_offset
+extern multiboot_main, relocations_start, relocations_end, load_end, image_end
 
 %define OFFSET(label) (label - image_start)
 
@@ -38,7 +35,7 @@ image_start:
 mb1_header:
     dd MB1_MAGIC, MB1_FLAGS, -(MB1_MAGIC + MB1_FLAGS) & 0xFFFFFFFF
     dd DEFAULT_ADDRESS + OFFSET(mb1_header), DEFAULT_ADDRESS
-    dd DEFAULT_ADDRESS + load_end_offset, DEFAULT_ADDRESS + bss_end_offset
+    dd DEFAULT_ADDRESS + OFFSET(load_end), DEFAULT_ADDRESS + OFFSET(image_end)
     dd DEFAULT_ADDRESS + OFFSET(entry32)
 
 %macro MB2_TAG 2-*                      ; type, flags, 32-bit fields...
@@ -55,7 +52,7 @@ mb1_header:
 mb2_header:
     dd MB2_MAGIC, 0, .end - mb2_header, -(MB2_MAGIC + (.end - mb2_header)) & 0xFFFFFFFF
     MB2_TAG MB2_TAG_ADDRESSES, 0, DEFAULT_ADDRESS + OFFSET(mb2_header), DEFAULT_ADDRESS, \
-        DEFAULT_ADDRESS + load_end_offset, DEFAULT_ADDRESS + bss_end_offset
+        DEFAULT_ADDRESS + OFFSET(load_end), DEFAULT_ADDRESS + OFFSET(image_end)
     MB2_TAG MB2_TAG_ENTRY, 0, DEFAULT_ADDRESS + OFFSET(entry32)
     MB2_TAG MB2_TAG_RELOCATABLE, MB2_OPTIONAL, 2 << 20, 0xFFFFFFFF, PAGE_BYTES, MB2_PREFER_LOW
     MB2_TAG MB2_TAG_END, 0
@@ -75,7 +72,7 @@ entry32:
     pop ebp
     mov [esi], ecx
     sub ebp, OFFSET(.here)
-    lea esp, [ebp + bss_end_offset]
+    lea esp, [ebp + OFFSET(image_end)]
 
     ; A CPU has CPUID if the ID flag can be changed.
     pushfd
@@ -97,7 +94,7 @@ entry32:
     jz no_long_mode
 
     ; Map the low 4 GiB to itself. The tables lie just below the stack, the root first.
-    lea ebx, [ebp + bss_end_offset - STACK_BYTES - TABLE_BYTES]
+    lea ebx, [ebp + OFFSET(image_end) - STACK_BYTES - TABLE_BYTES]
     lea eax, [ebx + PAGE_BYTES + PAGE_KERNEL]
     mov [ebx], eax
     xor ecx, ecx

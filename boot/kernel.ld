@@ -11,11 +11,8 @@ SECTIONS
     .bench : ALIGN(4096) { KEEP(*(.bench)) }
     .bss : { *(.bss .bss.* COMMON) KEEP(*(.boot_bss)) }
 
+    load_end = ADDR(.bench) + SIZEOF(.bench);
     image_end = ADDR(.bss) + SIZEOF(.bss);
-
-    /* For the Multiboot headers, which are read before any relocation. */
-    load_end_offset = ABSOLUTE(ADDR(.bench) + SIZEOF(.bench));
-    bss_end_offset = ABSOLUTE(image_end);
 
     /DISCARD/ : { *(.dynamic .dynsym .dynstr .hash .gnu.hash .interp .eh_frame .note.* .comment) }
 }

@@ -35,7 +35,9 @@ enum kernel_call {
     CALL_RING0,      // (function, three arguments) -> its result. Interrupts are off meanwhile.
 };
 
-enum { PLAN_MAX_BYTES = 2048 };
+enum {
+    PLAN_MAX_BYTES = 2048
+};
 
 struct launch {
     char plan[PLAN_MAX_BYTES];

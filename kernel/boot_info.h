@@ -3,7 +3,9 @@
 
 #include "kernel/abi.h"
 
-enum { BOOT_MAX_REGIONS = 512 };
+enum {
+    BOOT_MAX_REGIONS = 512
+};
 
 struct memory_region {
     uint64_t start, end;

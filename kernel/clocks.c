@@ -76,7 +76,8 @@ static void add_hpet(void)
         return;
     hpet[HPET_CONFIGURATION] |= HPET_ENABLE;
     uint64_t hz = 1000000000000000 / period;
-    clocks[clock_count++] = (struct clock){{.name = "hpet", .hz = hz, .mask = UINT32_MAX}, read_hpet};
+    clocks[clock_count++] =
+        (struct clock){{.name = "hpet", .hz = hz, .mask = UINT32_MAX}, read_hpet};
 }
 
 static void add_pit(void)

@@ -42,10 +42,8 @@ static uint64_t new_table(void)
 void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access)
 {
     const uint64_t bits[] = {
-        [KERNEL_RAM] = WRITABLE,
-        [KERNEL_DEVICE] = WRITABLE | UNCACHED,
-        [USER_READ] = USER | no_execute,
-        [USER_WRITE] = USER | WRITABLE | no_execute,
+        [KERNEL_RAM] = WRITABLE,         [KERNEL_DEVICE] = WRITABLE | UNCACHED,
+        [USER_READ] = USER | no_execute, [USER_WRITE] = USER | WRITABLE | no_execute,
         [USER_EXECUTE] = USER,
     };
     uint64_t *table = (uint64_t *)(read_cr3() & ADDRESS_BITS);
@@ -55,8 +53,8 @@ void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum acc
             *entry = new_table();
         table = (uint64_t *)(*entry & ADDRESS_BITS);
     }
-    table[virtual / page_bytes % ENTRIES] =
-        physical | bits[access] | PRESENT | ACCESSED | DIRTY | (page_bytes > PAGE_BYTES ? LARGE : 0);
+    table[virtual / page_bytes % ENTRIES] = physical | bits[access] | PRESENT | ACCESSED | DIRTY |
+                                            (page_bytes > PAGE_BYTES ? LARGE : 0);
     __asm__ volatile("invlpg (%0)" : : "r"(virtual) : "memory");
 }
 

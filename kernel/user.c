@@ -5,7 +5,9 @@
 #include "kernel/paging.h"
 #include "kernel/x86.h"
 
-enum { RFLAGS_START = 0x202 }; // interrupts on
+enum {
+    RFLAGS_START = 0x202
+}; // interrupts on
 
 extern const struct bench_header bench_image;     // kernel/bench_image.asm
 _Noreturn void resume(const struct trap_frame *); // kernel/vectors.asm

@@ -1,0 +1,153 @@
+# make          build everything            make test     run the tests
+# make run      boot in QEMU, show results  make lint     check style and types
+#               (PLAN="tsc crypto" picks)   make bench    compare with other tools
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all run test lint format bench bench-crypto clean products test-products
+
+CC := gcc
+BIN := .venv/bin
+PARALLEL := -s -j$(shell nproc)
+VERSION := $(shell git describe --always --dirty 2>/dev/null || echo unknown)
+
+all:
+	@scripts/setup.sh run
+	@$(MAKE) $(PARALLEL) products
+
+run: all
+	@$(BIN)/barebench run $(PLAN)
+
+test:
+	@scripts/setup.sh run test
+	@$(MAKE) $(PARALLEL) products test-products
+	$(BIN)/python -m pytest
+
+bench: bench-crypto
+
+bench-crypto:
+	@scripts/setup.sh run bench
+	@$(MAKE) $(PARALLEL) build/peers/crypto
+	build/peers/crypto
+
+clean:
+	rm -rf build
+
+products: build/barebench.iso build/barebench.mb build/barebench-linux build/libstitch.a
+test-products: build/test/libstitch.so build/test/libengine.so build/test/model/barebench-linux \
+               build/test/faults/barebench.mb build/test/faults/barebench-linux
+
+# ---- Compiling
+
+sources = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.c $(folder)/*.asm)))
+objects = $(patsubst %,build/$1/%.o,$2)
+
+C_DIALECT := -std=gnu11 -I. -Wall -Wextra -Wshadow -Werror
+CFLAGS := $(C_DIALECT) -O2 -g -MMD -MP -ffile-prefix-map="$(CURDIR)"=. -fno-stack-protector \
+          -fcf-protection=none -U_FORTIFY_SOURCE
+RING0_CFLAGS := -ffreestanding -fpie -mgeneral-regs-only -mno-red-zone -DSTB_SPRINTF_NOFLOAT \
+                -fno-asynchronous-unwind-tables -include kernel/hidden.h
+RING3_CFLAGS := -ffreestanding -fPIC -fno-semantic-interposition -fno-math-errno
+NASM := nasm -f elf64 -Werror -I.
+BARE_LDFLAGS := -nostdlib -Wl,--build-id=none,-z,noexecstack,--no-warn-rwx-segments
+
+build/ring0/%.c.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(RING0_CFLAGS) -c $< -o $@
+
+build/ring3/%.c.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(RING3_CFLAGS) -c $< -o $@
+
+INCLUDES := $(wildcard */*.inc */*/*.inc)
+build/ring0/%.asm.o: %.asm $(INCLUDES) Makefile
+	@mkdir -p $(@D)
+	$(NASM) $< -o $@
+
+build/ring3/%.asm.o: %.asm $(INCLUDES) Makefile
+	@mkdir -p $(@D)
+	$(NASM) $< -o $@
+
+# Rewritten only when the version changes.
+build/version.c: $(if $(findstring "$(VERSION)",$(file <build/version.c)),,FORCE)
+	@mkdir -p $(@D)
+	echo 'const char build_version[] = "$(VERSION)";' >$@
+FORCE:
+
+-include $(shell find build -name '*.c.d' 2>/dev/null)
+
+# ---- The crypto library
+
+CRYPTO := $(call objects,ring3,$(call sources,crypto))
+
+build/libstitch.a: $(CRYPTO)
+	rm -f $@
+	ar rcsD $@ $^
+
+build/peers/crypto: bench/peers/crypto.c build/libstitch.a
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) -O2 $^ -lcrypto -lIPSec_MB -o $@
+
+# ---- The bench: the same objects go into the image and into the Linux program
+
+BENCH := $(call objects,ring3,$(call sources,bench bench/engine bench/cpu bench/suites) \
+                              kernel/format.c kernel/frame.c build/version.c) $(CRYPTO)
+METAL := $(call objects,ring3,$(call sources,bench/platform/metal) kernel/libc.c)
+LINUX := $(call objects,ring3,$(call sources,bench/platform/linux))
+FAULTS := $(call objects,ring3,$(call sources,tests/faults))
+MODEL := $(call objects,ring3,$(call sources,tests/model))
+
+build/barebench-linux: $(BENCH) $(LINUX)
+build/test/faults/barebench-linux: $(BENCH) $(LINUX) $(FAULTS)
+build/test/model/barebench-linux: $(BENCH) $(filter-out %/registers.c.o,$(LINUX)) $(MODEL)
+build/barebench-linux build/test/faults/barebench-linux build/test/model/barebench-linux:
+	@mkdir -p $(@D)
+	$(CC) $^ -o $@
+
+build/test/faults/bench.elf: $(FAULTS)
+build/bench.elf build/test/faults/bench.elf: bench/platform/metal/bench.ld $(BENCH) $(METAL)
+	@mkdir -p $(@D)
+	$(CC) $(BARE_LDFLAGS) -static -no-pie -Wl,--no-relax -T $(filter %.ld,$^) $(filter %.o,$^) -lgcc -o $@
+
+# ---- The image
+
+KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm,$(call sources,boot kernel)))
+.SECONDARY:
+
+%/bench.o: kernel/bench_image.asm %/bench.elf
+	objcopy -O binary $*/bench.elf $*/bench.bin
+	$(NASM) -DBENCH_IMAGE='"$*/bench.bin"' $< -o $@
+
+%/kernel.elf: boot/kernel.ld $(KERNEL) %/bench.o
+	$(CC) $(BARE_LDFLAGS) -static-pie -T $< $(filter %.o,$^) -o $@
+
+%/barebench.mb: %/kernel.elf
+	objcopy -O binary $< $@
+
+build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scripts/barebench/image.py
+	$(BIN)/barebench image -o $@
+
+# ---- Shared objects through which the tests call C
+
+build/test/libstitch.so: $(CRYPTO) $(call objects,ring3,$(call sources,tests/stitch))
+build/test/libengine.so: $(call objects,ring3,$(call sources,tests/engine) kernel/format.c \
+        $(addprefix bench/engine/,stats.c ensemble.c estimate.c log.c))
+build/test/libstitch.so build/test/libengine.so:
+	@mkdir -p $(@D)
+	$(CC) -shared -Wl,-Bsymbolic,-z,defs $^ -o $@
+
+# ---- Style
+
+C_FILES = $(shell find boot kernel bench crypto tests docs -name '*.[ch]' -o -name '*.cpp')
+
+lint:
+	@scripts/setup.sh run test bench lint
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	    xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_DIALECT) -fno-caret-diagnostics
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+format:
+	clang-format -i $(C_FILES)
+	$(BIN)/ruff format
