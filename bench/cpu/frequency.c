@@ -1,0 +1,96 @@
+#include "bench/cpu/frequency.h"
+
+#include "bench/cpu/identify.h"
+#include "bench/platform/machine.h"
+#include "kernel/libc.h"
+
+#define AGREEMENT 0.001
+#define PRECISION 0.00002    // a window ends early once it is this exact
+#define WINDOW_SECONDS 0.02  // well under the 55 ms in which the PIT wraps
+#define PATIENCE 400000000ul // TSC ticks to wait for a clock that stands still
+
+enum {
+    MAX_SOURCES = 8,
+    READINGS = 3
+};
+
+static uint64_t bracket(const struct clock_reading *reading)
+{
+    return reading->tsc_after - reading->tsc_before;
+}
+
+// Of a few readings, the one that the TSC pins down best.
+static struct clock_reading read_sharply(size_t clock)
+{
+    struct clock_reading best, next;
+    clock_read(clock, &best);
+    for (int i = 1; i < READINGS; i++)
+        if (clock_read(clock, &next) && bracket(&next) < bracket(&best))
+            best = next;
+    return best;
+}
+
+// Returns 0 if the clock does not run.
+static double measure_window(size_t clock)
+{
+    struct clock_reading first = read_sharply(clock), last = first;
+    uint64_t counts = 0;
+    while (last.tsc_before - first.tsc_before < PATIENCE || counts > first.hz / 1000) {
+        struct clock_reading next = read_sharply(clock);
+        counts += (next.count - last.count) & next.mask;
+        last = next;
+        double ticks =
+            last.tsc_before - first.tsc_before + 0.5 * bracket(&last) - 0.5 * bracket(&first);
+        double doubt = (bracket(&first) + bracket(&last)) / ticks + 1.0 / MAX(counts, 1);
+        if (counts >= first.hz * WINDOW_SECONDS || doubt < PRECISION)
+            return ticks * first.hz / counts;
+        if (ticks > 4.0 * PATIENCE)
+            break;
+    }
+    return 0;
+}
+
+// The median of three, since a long interruption can hide a wrap of the clock.
+static double measure(size_t clock)
+{
+    double a = measure_window(clock);
+    if (!a)
+        return 0;
+    double b = measure_window(clock), c = measure_window(clock);
+    return CLAMP(c, MIN(a, b), MAX(a, b));
+}
+
+static size_t add_source(struct tsc_rate *sources, size_t count, const char *name, double hz)
+{
+    sources[count] = (struct tsc_rate){.hz = hz};
+    stbsp_snprintf(sources[count].source, sizeof sources->source, "%s", name);
+    return count + (hz > 0);
+}
+
+static size_t add_claims(struct tsc_rate *sources)
+{
+    size_t count = 0;
+    if (cpu.under_hypervisor)
+        count = add_source(sources, count, "hypervisor", cpuid_checked(0x40000010, 0).eax * 1e3);
+    struct cpuid ratio = cpuid_checked(0x15, 0);
+    if (ratio.eax)
+        count = add_source(sources, count, "cpuid", (double)ratio.ecx * ratio.ebx / ratio.eax);
+    return count;
+}
+
+struct tsc_rate tsc_find_rate(void)
+{
+    struct tsc_rate sources[MAX_SOURCES];
+    size_t claims = add_claims(sources), count = claims;
+    struct clock_reading clock;
+    for (size_t nth = 0; count < MAX_SOURCES && clock_read(nth, &clock); nth++) {
+        double hz = measure(nth);
+        for (size_t i = 0; i < count; i++)
+            if (__builtin_fabs(hz / sources[i].hz - 1) <= AGREEMENT) {
+                memcpy(sources[i].check, clock.name, sizeof clock.name);
+                return sources[i];
+            }
+        count = add_source(sources, count, clock.name, hz);
+    }
+    return count > claims ? sources[claims] : count ? sources[0] : (struct tsc_rate){0};
+}

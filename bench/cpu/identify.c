@@ -1,0 +1,90 @@
+#include "bench/cpu/identify.h"
+
+#include "kernel/libc.h"
+
+#define LEAF_RANGE_MASK 0xC0000000u
+#define LEAF_HYPERVISOR 0x40000000u
+#define LEAF_BRAND 0x80000002u
+#define MSR_AMD_DE_CFG 0xC0011029u
+
+enum {
+    DE_CFG_LFENCE_SERIALIZES = 1 << 1,
+    FAMILY_ZEN = 0x17,
+    FAMILY_ZEN3 = 0x19
+};
+
+struct cpu cpu;
+
+static bool bit(uint32_t word, unsigned position)
+{
+    return word >> position & 1;
+}
+
+struct cpuid cpuid_checked(uint32_t leaf, uint32_t subleaf)
+{
+    uint32_t range = leaf & LEAF_RANGE_MASK, last = cpuid(range, 0).eax;
+    if ((last & LEAF_RANGE_MASK) != range || leaf > last)
+        return (struct cpuid){0};
+    return cpuid(leaf, subleaf);
+}
+
+static void read_brand(void)
+{
+    char text[sizeof cpu.brand] = "";
+    for (unsigned i = 0; i < 3; i++) {
+        struct cpuid part = cpuid_checked(LEAF_BRAND + i, 0);
+        memcpy(text + i * sizeof part, &part, sizeof part);
+    }
+    for (size_t end = strlen(text); end && text[end - 1] == ' '; end--)
+        text[end - 1] = '\0';
+    const char *start = text;
+    while (*start == ' ')
+        start++;
+    stbsp_snprintf(cpu.brand, sizeof cpu.brand, "%s", *start ? start : cpu.vendor);
+}
+
+static void read_signature(uint32_t eax)
+{
+    unsigned family = eax >> 8 & 0xF;
+    cpu.stepping = eax & 0xF;
+    cpu.model = (eax >> 4 & 0xF) | (family == 6 || family == 0xF ? eax >> 12 & 0xF0 : 0);
+    cpu.family = family + (family == 0xF ? eax >> 20 & 0xFF : 0);
+}
+
+static unsigned issue_width(void)
+{
+    bool avx2 = bit(cpuid_checked(7, 0).ebx, 5);
+    if (cpu.amd)
+        return cpu.family >= FAMILY_ZEN3 ? 6 : cpu.family >= FAMILY_ZEN ? 4 : 0;
+    bool xeon_phi = cpu.family == 6 && (cpu.model == 0x57 || cpu.model == 0x85);
+    return strcmp(cpu.vendor, "GenuineIntel") == 0 && avx2 && !xeon_phi ? 4 : 0;
+}
+
+void cpu_identify(void)
+{
+    struct cpuid id = cpuid(0, 0), features = cpuid(1, 0);
+    memcpy(cpu.vendor, (uint32_t[]){id.ebx, id.edx, id.ecx}, sizeof cpu.vendor - 1);
+    cpu.amd = strcmp(cpu.vendor, "AuthenticAMD") == 0 || strcmp(cpu.vendor, "HygonGenuine") == 0;
+    read_brand();
+    read_signature(features.eax);
+
+    cpu.under_hypervisor = bit(features.ecx, 31);
+    if (cpu.under_hypervisor) {
+        id = cpuid(LEAF_HYPERVISOR, 0);
+        memcpy(cpu.hypervisor, (uint32_t[]){id.ebx, id.ecx, id.edx}, sizeof cpu.hypervisor - 1);
+    }
+    cpu.invariant_tsc = bit(cpuid_checked(0x80000007, 0).edx, 8);
+    cpu.rdtscp = bit(cpuid_checked(0x80000001, 0).edx, 27);
+    cpu.serialize = bit(cpuid_checked(7, 0).edx, 14);
+    cpu.clock_modulation = bit(features.edx, 22);
+    cpu.fine_clock_modulation = bit(cpuid_checked(6, 0).eax, 5);
+    cpu.issue_width = issue_width();
+}
+
+void cpu_make_lfence_wait(void)
+{
+    bool always_waits = bit(cpuid_checked(0x80000021, 0).eax, 2);
+    uint64_t config;
+    if (cpu.amd && !always_waits && msr_read(MSR_AMD_DE_CFG, &config))
+        msr_write(MSR_AMD_DE_CFG, config | DE_CFG_LFENCE_SERIALIZES);
+}

@@ -1,0 +1,17 @@
+// Intel's on-demand clock modulation, through IA32_CLOCK_MODULATION of the calling thread.
+#pragma once
+
+#include <stdbool.h>
+
+// Saves the register. Returns NULL if it can be used, or else why not.
+const char *modulation_open(void);
+
+// The duty is a whole number of steps out of this many: 8, or 16 with the extension.
+unsigned modulation_steps(void);
+
+// Runs the clock for `on` steps, from 1; all of them switches modulation off. Other bits keep their
+// values. Returns false if the write faults or does not read back.
+bool modulation_set(unsigned on);
+
+// Puts back what modulation_open found.
+void modulation_close(void);

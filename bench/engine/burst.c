@@ -1,0 +1,49 @@
+#include "bench/engine/burst.h"
+
+#include "bench/engine/stats.h"
+#include "kernel/x86.h"
+
+enum {
+    MAX_DITHER = 256
+};
+
+// A random delay makes a reading fall anywhere within a step of the TSC. The mean of many readings
+// then resolves far less than a step.
+static void dither(uint64_t *seed)
+{
+    chain_delay(NULL, random_next(seed) % MAX_DITHER);
+}
+
+static struct reading take_reading(struct burst_order *order, struct work work)
+{
+    const struct timer_method *timer = &timer_methods[order->timer];
+    struct reading reading;
+    // In random order, so that neither leg is always the one that follows other code.
+    enum leg first = random_next(&order->seed) & 1;
+    for (enum leg i = 0; i < LEG_COUNT; i++) {
+        dither(&order->seed);
+        reading.work[first ^ i] = work.time(work.context, order, first ^ i);
+    }
+    // The work may have pushed the chains out of the caches.
+    timer->time(chain_probe, NULL, 1);
+    timer->time(chain_add, NULL, 1);
+    dither(&order->seed);
+    reading.reference[LEG_LONG] = timer->time(chain_add, NULL, order->reference_loops);
+    dither(&order->seed);
+    reading.reference[LEG_SHORT] = timer->time(chain_add, NULL, PROBE_LOOPS);
+    reading.probe = timer->time(chain_probe, NULL, PROBE_LOOPS);
+    return reading;
+}
+
+void burst_run(struct burst *burst, struct work work)
+{
+    struct burst_order order = burst->order;
+    uint64_t start = rdtsc(), count = 0;
+    for (uint64_t now = 0;
+         count < BURST_MAX_READINGS && (count < order.min_readings || now < order.ticks);
+         now = rdtsc() - start) {
+        burst->readings[count] = take_reading(&order, work);
+        count += now >= order.warm_up_ticks;
+    }
+    burst->count = count;
+}

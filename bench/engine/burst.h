@@ -1,0 +1,48 @@
+// Takes raw readings of one piece of code for a short while. It keeps no state and needs only the
+// timers and chains, so it can run wherever that code does.
+#pragma once
+
+#include <stdbool.h>
+
+#include "bench/engine/timers.h"
+
+// Everything is timed in a short and a long run. Their difference has no overhead in it.
+enum leg {
+    LEG_SHORT,
+    LEG_LONG,
+    LEG_COUNT
+};
+
+enum {
+    BURST_MAX_READINGS = 512,
+    PROBE_LOOPS = 32, // also the short leg of the reference chain
+};
+
+// In TSC ticks.
+struct reading {
+    uint64_t work[LEG_COUNT], reference[LEG_COUNT], probe;
+};
+
+struct burst_order {
+    enum timer_id timer;
+    uint64_t loops[LEG_COUNT];
+    uint64_t reference_loops; // of its long leg
+    uint64_t warm_up_ticks;   // readings that start this early are thrown away
+    uint64_t ticks;           // no reading starts later, but for the first few
+    uint64_t min_readings;    // at least 1
+    uint64_t seed;
+};
+
+struct burst {
+    struct burst_order order;
+    uint64_t count;
+    struct reading readings[BURST_MAX_READINGS];
+};
+
+struct work {
+    // Returns the ticks of one leg.
+    uint64_t (*time)(void *context, const struct burst_order *order, enum leg leg);
+    void *context;
+};
+
+void burst_run(struct burst *burst, struct work work);

@@ -1,0 +1,28 @@
+// The plan: words that name benchmarks or set options.
+#pragma once
+
+#include "bench/engine/registry.h"
+#include "kernel/abi.h"
+
+enum {
+    PLAN_MAX_BENCHMARKS = 256
+};
+
+struct plan {
+    const struct benchmark *benchmarks[PLAN_MAX_BENCHMARKS]; // in the order asked for, each once
+    size_t count;
+    bool smoke; // cut every time budget short
+    bool list;  // describe the benchmarks and options, and run nothing
+    enum exit_mode exit;
+    char error[256]; // the first mistake, or empty
+};
+
+extern struct plan plan;
+
+// Reads every word even after a mistake, so that `exit=` holds. Letter case does not matter.
+void plan_parse(const char *text);
+
+// For options. Each reads from the start of `*text` and, if it succeeds, moves past what it read.
+bool scan_word(const char **text, const char *word);
+bool scan_number(const char **text, double *number);                              // as 12 or 0.5
+bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count); // as 12, 4k or 1m

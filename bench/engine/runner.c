@@ -1,0 +1,103 @@
+#include "bench/engine/runner.h"
+
+#include "bench/engine/arena.h"
+#include "bench/engine/log.h"
+#include "bench/engine/plan.h"
+#include "bench/engine/survey.h"
+#include "kernel/frame.h"
+
+enum {
+    MAX_UNDOS = 8
+};
+
+struct job {
+    const struct benchmark *benchmark;
+    struct bench_case which;
+};
+
+static void (*undos[MAX_UNDOS])(void);
+static size_t undo_count;
+static void *early_exit[5];
+// Outside the arena, since a full arena is one reason to end early.
+static char early_reason[FRAME_TEXT_BYTES];
+
+void runner_defer(void (*undo)(void))
+{
+    for (size_t i = 0; i < undo_count; i++)
+        if (undos[i] == undo)
+            return;
+    undos[undo_count++] = undo;
+}
+
+void runner_skip(const char *why, ...)
+{
+    va_list arguments;
+    va_start(arguments, why);
+    stbsp_vsnprintf(early_reason, sizeof early_reason, why, arguments);
+    va_end(arguments);
+    __builtin_longjmp(early_exit, 1);
+}
+
+static void run_job(void *argument)
+{
+    const struct job *job = argument;
+    if (!__builtin_setjmp(early_exit))
+        job->benchmark->run(job->which);
+}
+
+static void report_early_end(const char *name, const struct outcome *outcome, double deadline)
+{
+    if (outcome->ending == ENDING_FAULT) {
+        frame_describe(early_reason, &outcome->frame, outcome->address);
+    } else if (outcome->ending == ENDING_DEADLINE) {
+        stbsp_snprintf(early_reason, sizeof early_reason,
+                       "still running at its deadline of %.3g s; rip=0x%lx", deadline,
+                       outcome->frame.rip);
+    } else if (!early_reason[0]) {
+        return;
+    }
+    bool skipped = outcome->ending == ENDING_RETURNED;
+    result_submit(
+        &(struct result){name, skipped ? STATUS_SKIPPED : STATUS_FAILED, .reason = early_reason});
+    results_log();
+}
+
+static void run_case(const struct benchmark *benchmark, size_t index)
+{
+    struct job job = {benchmark, {benchmark->data, index}};
+    double deadline = 2 * (benchmark->seconds ? benchmark->seconds(job.which) : 1) + 3;
+    log_begin("begin");
+    log_text("name", benchmark->name);
+    log_number("deadline_s", deadline, 3);
+    log_end();
+
+    size_t mark = arena_mark();
+    early_reason[0] = '\0';
+    results_open(benchmark->name, survey.environment == ENVIRONMENT_EMULATED);
+    struct outcome outcome = guard_run(run_job, &job, ticks_in(deadline));
+    while (undo_count)
+        undos[--undo_count]();
+    results_log();
+    report_early_end(benchmark->name, &outcome, deadline);
+    arena_release(mark);
+}
+
+static size_t count_cases(const struct benchmark *benchmark)
+{
+    return benchmark->cases ? benchmark->cases() : 1;
+}
+
+size_t runner_count_cases(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan.count; i++)
+        count += count_cases(plan.benchmarks[i]);
+    return count;
+}
+
+void runner_run_plan(void)
+{
+    for (size_t i = 0; i < plan.count; i++)
+        for (size_t index = 0; index < count_cases(plan.benchmarks[i]); index++)
+            run_case(plan.benchmarks[i], index);
+}

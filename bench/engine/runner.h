@@ -1,0 +1,14 @@
+// Runs the plan's benchmarks, case by case, each under a guard.
+#pragma once
+
+#include "bench/engine/result.h"
+#include "bench/platform/guard.h"
+
+size_t runner_count_cases(void);
+void runner_run_plan(void);
+
+// Has `undo` called when the running case ends, however it does.
+void runner_defer(void (*undo)(void));
+
+// Ends the running case with one more result, `skipped`.
+PRINTF_LIKE(1) _Noreturn void runner_skip(const char *why, ...);

@@ -1,0 +1,36 @@
+// Measures what one call of some code costs. Several subjects take turns in bursts of about 1 ms,
+// so that they meet the same conditions.
+#pragma once
+
+#include "bench/engine/estimate.h"
+#include "bench/engine/result.h"
+
+struct subject {
+    // Fills in the burst as its order says. Returns false if the code failed; it is then left out.
+    bool (*burst)(const struct subject *subject, struct burst *burst);
+    void *context;
+    // Time one call against none, and not a longer loop against a shorter.
+    bool single_calls;
+    // If not 0, both legs loop equally often, and a turn of the long leg makes twice this many
+    // calls where the short one makes this many.
+    uint64_t unroll;
+
+    // Set by sampler_measure.
+    bool failed, disturbed;
+    struct legs legs;
+    struct estimate estimate;
+    uint64_t taken;  // samples, with those that met a busy sibling
+    double max_long; // cycles of the slowest long leg among them
+};
+
+// A subject that runs here, in the bench: function(argument, n) makes n calls.
+struct subject subject_of(timed_function *function, void *argument);
+
+// The longest that sampler_measure takes for quick code.
+double sampler_seconds(size_t subject_count);
+
+// Skips the case if there is no usable timer.
+void sampler_measure(struct subject *subjects, size_t count);
+
+// Adds the subject's metrics, flags and histogram; `bytes` of a call, if not 0, adds cycles a byte.
+void sampler_report(const struct subject *subject, struct result *result, double bytes);

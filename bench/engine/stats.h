@@ -1,0 +1,27 @@
+// General statistics. Pure functions.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// `error` is half the 95% interval.
+struct figure {
+    double value, error;
+};
+
+// The smallest of the values that at least `share` of them do not exceed. Reorders them.
+double quantile(double *values, size_t count, double share);
+
+double mean(const double *values, size_t count);
+
+// Student's interval for the mean of two or more independent values.
+struct figure mean_with_error(const double *values, size_t count);
+
+// SplitMix64. Any state is a good seed.
+static inline uint64_t random_next(uint64_t *state)
+{
+    uint64_t mixed = *state += 0x9E3779B97F4A7C15;
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9;
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB;
+    return mixed ^ mixed >> 31;
+}

@@ -1,0 +1,30 @@
+// What kind of machine this is, and how its time passes.
+#pragma once
+
+#include <stdint.h>
+
+#include "bench/cpu/frequency.h"
+
+enum environment {
+    ENVIRONMENT_BARE_METAL,
+    ENVIRONMENT_VIRTUAL,
+    ENVIRONMENT_HOSTED,
+    ENVIRONMENT_EMULATED,
+};
+
+struct survey {
+    enum environment environment;
+    struct tsc_rate tsc;
+    double tsc_step; // ticks
+};
+
+extern struct survey survey;
+
+// Needs cpu_identify.
+void survey_machine(void);
+
+const char *environment_name(enum environment environment);
+
+// For budgets and deadlines. They assume a rate where the TSC's is unknown.
+uint64_t ticks_in(double seconds);
+double seconds_of(double ticks);

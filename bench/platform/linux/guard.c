@@ -1,0 +1,107 @@
+// Guarded runs and the tick, on signals.
+#define _GNU_SOURCE
+#include "bench/platform/guard.h"
+
+#include <err.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "kernel/libc.h"
+
+enum {
+    SIGNAL_DEADLINE = SIGALRM,
+    SIGNAL_TICK = SIGUSR1
+};
+
+static double seconds_per_tick;
+static timer_t deadline_timer, tick_timer;
+static sigjmp_buf recovery;
+static volatile sig_atomic_t guarding;
+static struct outcome outcome;
+static void (*tick_handler)(void);
+
+static struct trap_frame frame_of(const greg_t *r)
+{
+    // clang-format off
+    return (struct trap_frame){
+        r[REG_RAX], r[REG_RBX], r[REG_RCX], r[REG_RDX], r[REG_RSI], r[REG_RDI], r[REG_RBP],
+        r[REG_R8], r[REG_R9], r[REG_R10], r[REG_R11], r[REG_R12], r[REG_R13], r[REG_R14],
+        r[REG_R15], .vector = r[REG_TRAPNO], .error = r[REG_ERR], .rip = r[REG_RIP],
+        .cs = (uint16_t)r[REG_CSGSFS], .rflags = r[REG_EFL], .rsp = r[REG_RSP],
+    };
+    // clang-format on
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    if (number == SIGNAL_TICK) {
+        tick_handler();
+    } else if (guarding) {
+        guarding = false;
+        outcome.ending = number == SIGNAL_DEADLINE ? ENDING_DEADLINE : ENDING_FAULT;
+        outcome.frame = frame_of(((ucontext_t *)context)->uc_mcontext.gregs);
+        outcome.address = (uintptr_t)info->si_addr;
+        siglongjmp(recovery, 1);
+    } else if (number != SIGNAL_DEADLINE) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static timer_t new_timer(int number)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer))
+        err(EXIT_FAILURE, "cannot create a timer");
+    return timer;
+}
+
+static void set_timer(timer_t timer, uint64_t ticks, bool periodic)
+{
+    double seconds = ticks * seconds_per_tick;
+    struct timespec time = {seconds, (seconds - (time_t)seconds) * 1e9};
+    struct itimerspec setting = {periodic ? time : (struct timespec){0}, time};
+    timer_settime(timer, 0, &setting, NULL);
+}
+
+void guard_init(double tsc_hz)
+{
+    static char stack[256 << 10];
+    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGNAL_DEADLINE, SIGNAL_TICK};
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < COUNT(signals); i++)
+        sigaction(signals[i], &action, NULL);
+    seconds_per_tick = 1 / tsc_hz;
+    deadline_timer = new_timer(SIGNAL_DEADLINE);
+    tick_timer = new_timer(SIGNAL_TICK);
+}
+
+struct outcome guard_run(void (*function)(void *), void *argument, uint64_t ticks)
+{
+    outcome.ending = ENDING_RETURNED;
+    if (!sigsetjmp(recovery, true)) {
+        guarding = true;
+        set_timer(deadline_timer, ticks, false);
+        function(argument);
+        guarding = false;
+    }
+    tick_stop();
+    set_timer(deadline_timer, 0, false);
+    return outcome;
+}
+
+void tick_start(uint64_t period_ticks, void (*handler)(void))
+{
+    tick_handler = handler;
+    set_timer(tick_timer, period_ticks, true);
+}
+
+void tick_stop(void)
+{
+    set_timer(tick_timer, 0, false);
+}

@@ -1,0 +1,96 @@
+// The bench as a Linux program: its arguments are the plan, and standard output is the log.
+#define _GNU_SOURCE
+#include "bench/platform/machine.h"
+
+#include <err.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench/platform/console.h"
+#include "bench/platform/memory.h"
+#include "kernel/libc.h"
+#include "kernel/x86.h"
+
+enum {
+    EXIT_USAGE = 2,
+    NANOSECONDS = 1000000000
+};
+
+static size_t memory_bytes(void)
+{
+    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+static void stay_on_this_cpu(void)
+{
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(sched_getcpu(), &set);
+    if (sched_setaffinity(0, sizeof set, &set))
+        err(EXIT_FAILURE, "cannot stay on one CPU");
+}
+
+int main(int argc, char **argv)
+{
+    static struct launch launch = {.protocol = "linux"};
+    size_t used = 0;
+    for (int i = 1; i < argc; i++) {
+        used += snprintf(launch.plan + used, sizeof launch.plan - used, &" %s"[i == 1], argv[i]);
+        if (used >= sizeof launch.plan)
+            errx(EXIT_USAGE, "the plan is longer than %d bytes", PLAN_MAX_BYTES - 1);
+    }
+    launch.memory_bytes = memory_bytes();
+    launch.cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    stay_on_this_cpu();
+    bench_main(&launch);
+    return EXIT_SUCCESS;
+}
+
+bool machine_hosted(void)
+{
+    return true;
+}
+
+bool clock_read(size_t nth, struct clock_reading *reading)
+{
+    struct timespec now;
+    *reading = (struct clock_reading){
+        .name = "linux-clock", .hz = NANOSECONDS, .mask = UINT64_MAX, .tsc_before = rdtsc()};
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    reading->tsc_after = rdtsc();
+    reading->count = now.tv_sec * NANOSECONDS + now.tv_nsec;
+    return nth == 0;
+}
+
+uint64_t ring0_call(const void *function, uint64_t a, uint64_t b, uint64_t c)
+{
+    errx(EXIT_FAILURE, "a Linux program cannot call %p(%lu, %lu, %lu) in ring 0", function, a, b,
+         c);
+}
+
+void console_write(const char *text, size_t bytes)
+{
+    if (fwrite(text, 1, bytes, stdout) != bytes || fflush(stdout))
+        err(EXIT_FAILURE, "cannot write the log");
+}
+
+void *heap_grow(size_t total_bytes)
+{
+    static char *heap;
+    size_t limit = memory_bytes() / 2;
+    if (!heap) {
+        char *reserved = mmap(NULL, limit + HEAP_PAGE_BYTES, PROT_NONE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (reserved == MAP_FAILED)
+            return NULL;
+        heap = (char *)ROUND_UP((uintptr_t)reserved, HEAP_PAGE_BYTES);
+        madvise(heap, limit, MADV_HUGEPAGE); // as in the image, where the system allows it
+    }
+    if (total_bytes > limit || mprotect(heap, total_bytes, PROT_READ | PROT_WRITE))
+        return NULL;
+    return heap;
+}

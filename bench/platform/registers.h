@@ -1,0 +1,13 @@
+// CPUID and model-specific registers. Tests replace these four with a model.
+#pragma once
+
+#include "kernel/x86.h"
+
+struct cpuid cpuid(uint32_t leaf, uint32_t subleaf);
+
+// False where an operating system owns the registers. Every access then fails.
+bool msr_reachable(void);
+
+// Each returns false if the CPU refused.
+bool msr_read(uint32_t index, uint64_t *value);
+bool msr_write(uint32_t index, uint64_t value);
