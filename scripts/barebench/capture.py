@@ -1,0 +1,138 @@
+"""Follows a run as it happens, and saves every byte of its log."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from barebench.errors import Refusal
+from barebench.records import Record, Scanner
+from barebench.table import plain
+
+LOG_NAME = "serial.log"
+POLL_SECONDS = 0.5
+
+
+class Ended(Exception):
+    """No more bytes will come. The message says why."""
+
+
+class Source(Protocol):
+    def read(self, timeout: float) -> bytes:
+        """What has arrived, or nothing after `timeout` seconds. May raise Ended."""
+
+
+@dataclass(frozen=True)
+class Patience:
+    """In seconds."""
+
+    first_record: float
+    grace: float  # beyond the deadline that a benchmark announced
+    slowdown: float = 1  # of the guest's time against ours
+
+
+@dataclass
+class Capture:
+    records: list[Record] = field(default_factory=list)
+    problem: str | None = None  # why it stopped before the last record
+    interrupted: bool = False  # by the user
+    scanner: Scanner = field(default_factory=Scanner)
+
+
+def check_log_folder(folder: Path | None) -> None:
+    if folder and (folder / LOG_NAME).exists():
+        raise Refusal(f"{folder / LOG_NAME} exists, and a log is never overwritten")
+
+
+def _new_run_folder() -> Path:
+    stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    for attempt in itertools.count(1):
+        folder = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def new_log(folder: Path | None) -> BinaryIO:
+    """Unbuffered, so that a kill loses nothing."""
+    check_log_folder(folder)
+    folder = folder or _new_run_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    return (folder / LOG_NAME).open("xb", buffering=0)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    # Drawn only when a record arrives, so that this process sleeps during a measurement.
+    console = Console(stderr=True)
+    with Progress(
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        disable=not console.is_terminal,
+    ) as bar:
+        yield bar
+
+
+def follow(source: Source, log: BinaryIO, patience: Patience) -> Capture:
+    capture = Capture()
+    try:
+        with _progress_bar() as bar:
+            _read_to_end(source, log, patience, capture, bar)
+    except (Ended, OSError) as ending:
+        capture.problem = str(ending)
+    except KeyboardInterrupt:
+        capture.problem, capture.interrupted = "interrupted", True
+    if capture.problem:
+        capture.records += capture.scanner.finish()
+        if capture.records and capture.records[-1].kind == "end":
+            capture.problem = None
+    return capture
+
+
+def _read_to_end(
+    source: Source, log: BinaryIO, patience: Patience, capture: Capture, bar: Progress
+) -> None:
+    task = bar.add_task("starting", total=None)
+    bar.refresh()
+    doing, begun, limit = "before its first record", 0, patience.first_record
+    heard = time.monotonic()
+    while True:
+        data = source.read(POLL_SECONDS)
+        unwritten = memoryview(data)
+        while unwritten:
+            unwritten = unwritten[log.write(unwritten) :]
+        records = list(capture.scanner.feed(data))
+        capture.records += records
+        for record in records:
+            if record.kind == "start":
+                doing, begun, limit = "after its first record", 0, patience.grace
+                bar.update(task, total=record.body.get("cases"))
+            elif record.kind == "begin":
+                name = plain(record.body.get("name")).plain
+                doing = f"during {name}"
+                limit = record.body.get("deadline_s", 0) * patience.slowdown + patience.grace
+                bar.update(task, completed=begun, description=name, refresh=True)
+                begun += 1
+            elif record.kind == "end":
+                return
+        if capture.scanner.fatal:
+            raise Ended(f"the image stopped {doing}: {capture.scanner.fatal}")
+        # Firmware that reboots for ever makes noise, so only a run's own output is a sign of life.
+        if data and capture.records:
+            heard = time.monotonic()
+        if time.monotonic() - heard > limit:
+            raise Ended(f"the image hung {doing}: nothing came for {limit:.0f} s")

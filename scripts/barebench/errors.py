@@ -1,0 +1,18 @@
+"""Exit statuses, and the error that ends a command with a message."""
+
+from enum import IntEnum
+
+import click
+
+
+class Exit(IntEnum):
+    GOOD = 0
+    FAILED = 1  # a benchmark failed, or all were skipped
+    USAGE = 2  # or no run was found
+    DAMAGED = 3  # or incomplete
+
+
+class Refusal(click.ClickException):
+    """The command cannot be carried out as given."""
+
+    exit_code = Exit.USAGE

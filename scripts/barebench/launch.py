@@ -1,0 +1,64 @@
+"""Runs a plan on a target, and falls back where KVM does not work."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from barebench.capture import Capture, Patience, Source, follow
+from barebench.errors import Refusal
+from barebench.output import tell
+from barebench.sources import start_child
+from barebench.targets import Target, bochs, qemu
+from barebench.tools import built
+
+KVM_DEVICE = "/dev/kvm"
+KVM_PROBE_SECONDS = 10
+FIRMWARE_SECONDS = 300  # a nested hypervisor may interpret all of it
+
+
+def check_target(target: Target) -> None:
+    if target.on == "linux" and (target.boot or target.cpu_model or target.extra):
+        raise Refusal("--on linux boots nothing, so it takes no options for a guest")
+    if target.on == "bochs" and (target.boot not in (None, "bios") or target.medium != "cd"):
+        raise Refusal("Bochs boots only with --boot bios, from a CD")
+    if target.medium != "cd" and target.boot in (None, "direct"):
+        raise Refusal("--medium needs --boot bios or --boot uefi")
+    if target.on == "kvm" and not _kvm_is_open():
+        raise Refusal(f"{KVM_DEVICE} is missing, or this user may not use it")
+
+
+def _kvm_is_open() -> bool:
+    return os.access(KVM_DEVICE, os.R_OK | os.W_OK)
+
+
+def _start(target: Target, plan: list[str], folder: Path) -> AbstractContextManager[Source]:
+    if target.on == "linux":
+        return start_child([built("barebench-linux"), *plan])
+    if target.on == "bochs":
+        return bochs.start(target, plan, folder)
+    return qemu.start(target, plan, folder)
+
+
+def _run_on(target: Target, plan: list[str], log: BinaryIO, first_record: float) -> Capture:
+    slowdown = bochs.SLOWDOWN if target.on == "bochs" else 1
+    with TemporaryDirectory() as folder, _start(target, plan, Path(folder)) as source:
+        return follow(source, log, Patience(first_record, target.timeout, slowdown))
+
+
+def launch(target: Target, plan: list[str], log: BinaryIO, fallback: str) -> Capture:
+    """For `auto`, the boot itself is the probe: KVM works if the first record arrives."""
+    direct = target.boot in (None, "direct") and target.on != "bochs"
+    if target.on == "auto":
+        if direct and _kvm_is_open():
+            seconds = min(KVM_PROBE_SECONDS, target.timeout)
+            capture = _run_on(replace(target, on="kvm"), plan, log, seconds)
+            if capture.records or capture.interrupted or capture.scanner.fatal:
+                return capture
+            tell(f"KVM did not work: {capture.problem}", "yellow")
+        if direct:
+            tell(f"With no working KVM, this runs --on {fallback}.", "yellow")
+        target = replace(target, on=fallback)
+    return _run_on(target, plan, log, target.timeout + (0 if direct else FIRMWARE_SECONDS))

@@ -1,0 +1,72 @@
+"""The one result model. `--format json` prints it as it is."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Number = int | float
+Environment = Literal["bare-metal", "virtual", "hosted", "emulated"]
+Params = dict[str, Number | str]
+
+
+class Metric(BaseModel):
+    value: Number
+    error: float | None = None  # half the 95% interval; None for an exact figure
+    detail: bool = Field(default=False, exclude=True)  # tables show it only when asked
+
+
+class Series(BaseModel):
+    name: str
+    x_unit: str
+    y_unit: str
+    points: list[tuple[Number, Number]]
+
+
+class Result(BaseModel):
+    name: str
+    params: Params = {}
+    status: Literal["ok", "skipped", "failed"]
+    reason: str | None = None
+    flags: list[str] = []
+    info: dict[str, str] = {}
+    metrics: dict[str, Metric] = {}
+    series: list[Series] = []
+    baseline: Params = Field(default={}, exclude=True)
+
+
+class Machine(BaseModel):
+    """All unknown if the log's first record is lost."""
+
+    cpu: str | None = None
+    vendor: str | None = None
+    family: int | None = None
+    model: int | None = None
+    stepping: int | None = None
+    cpus: int | None = None
+    memory_bytes: int | None = None
+    hypervisor: str | None = None
+    boot: str | None = None
+    tsc_hz: int | None = None
+    tsc_source: str | None = None
+    tsc_check: str | None = None
+    tsc_invariant: bool | None = None
+    tsc_step_ticks: float | None = None
+    timer: str | None = None
+
+
+class Run(BaseModel):
+    id: str
+    build: str | None = None
+    plan: str | None = None
+    environment: Environment | None = None
+    complete: bool = False
+    lost_records: int = 0
+    error: str | None = None  # why the image refused the plan
+    machine: Machine = Machine()
+    results: list[Result] = []
+    ended: bool = Field(default=False, exclude=True)
+
+
+class Report(BaseModel):
+    format: Literal[1] = 1
+    runs: list[Run]

@@ -1,0 +1,26 @@
+"""Plans. The bench alone knows their words, so its Linux build is asked."""
+
+from collections.abc import Iterable
+
+from barebench.errors import Refusal
+from barebench.records import Record, Scanner
+from barebench.tools import built, run_tool
+
+MAX_PLAN_BYTES = 2000  # the image takes 2,047, with the name that a loader puts first
+
+
+def catalogue(words: Iterable[str] = ()) -> list[Record]:
+    """The bench's answer to `list` and these words."""
+    return list(Scanner().feed(run_tool([built("barebench-linux"), "list", *words])))
+
+
+def checked_plan(arguments: Iterable[str]) -> list[str]:
+    """The words of the arguments, once the bench has accepted each."""
+    words = [word for argument in arguments for word in argument.lower().split()]
+    if len(" ".join(words).encode(errors="replace")) > MAX_PLAN_BYTES:
+        raise Refusal(f"the plan is longer than {MAX_PLAN_BYTES} bytes")
+    if "list" in words:
+        raise Refusal("`list` runs nothing: use `barebench list`")
+    if words and (error := catalogue(words)[-1].body["error"]):
+        raise Refusal(error)
+    return words

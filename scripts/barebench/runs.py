@@ -1,0 +1,61 @@
+"""Puts records together into runs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from barebench.derive import add_gains
+from barebench.model import Result, Run
+from barebench.records import Record
+
+
+def assemble(records: Iterable[Record]) -> list[Run]:
+    """One run for each boot, in order. A record that was sent again counts once."""
+    boots: list[dict[int, Record]] = []
+    latest: dict[str, dict[int, Record]] = {}
+    for record in records:
+        boot = latest.get(record.run)
+        # An emulator with repeatable time can give two boots the same id.
+        if boot is None or boot.get(record.sequence, record) != record:
+            boot = latest[record.run] = {}
+            boots.append(boot)
+        boot[record.sequence] = record
+    return [_run_of([boot[sequence] for sequence in sorted(boot)]) for boot in boots]
+
+
+def _run_of(records: list[Record]) -> Run:
+    run = Run(id=records[0].run)
+    understood = 0
+    for record in records:
+        try:
+            run = _with_record(run, record)
+            understood += 1
+        except (ValueError, TypeError, KeyError, AttributeError):
+            continue  # a record of the wrong shape is as good as lost
+    run.lost_records = records[-1].sequence + 1 - understood
+    run.complete = run.ended and not run.lost_records
+    if not run.environment and run.results and all("emulated" in r.flags for r in run.results):
+        run.environment = "emulated"
+    add_gains(run.results)
+    return run
+
+
+def _with_record(run: Run, record: Record) -> Run:
+    if record.kind == "result":
+        run.results.append(_result_of(record.body))
+    elif record.kind in ("start", "end"):
+        return Run.model_validate(dict(run) | record.body | {"ended": record.kind == "end"})
+    return run
+
+
+def _result_of(body: dict[str, Any]) -> Result:
+    metrics = {}
+    for group in ("metrics", "details"):
+        for name, figure in body.get(group, {}).items():
+            value, error = figure if isinstance(figure, list) else (figure, None)
+            if value is not None:
+                metrics[name] = {"value": value, "error": error, "detail": group == "details"}
+    series = [
+        line | {"points": list(zip(line.get("x", range(len(line["y"]))), line["y"], strict=True))}
+        for line in body.get("series", [])
+    ]
+    return Result.model_validate(body | {"metrics": metrics, "series": series})

@@ -1,0 +1,140 @@
+"""Results for a terminal. Text from a log is never taken for markup or a terminal code."""
+
+import math
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from barebench.model import Metric, Result, Run
+
+UNBOUNDED_WIDTH = 100_000
+UNITS = {"ticks2": "ticks²", "ticks4": "ticks⁴"}
+FLAG_MEANINGS = {
+    "emulated": "timed on an emulator, so the figures are meaningless",
+    "disturbed": "the core's sibling or a neighbour stayed busy; the error allows for that",
+    "unfenced-timer": "the timer asked for lets code run across its readings",
+    "unfenced": "the timer lets code run across its readings",
+    "unsteady-minima": "the least empty sample varies between ensembles",
+    "unsteady-variance": "the spread of empty samples varies between ensembles, as interrupts cause",
+    "spurious-minima": "a longer loop often read as a shorter one",
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)), style=style)
+
+
+def format_metric(metric: Metric) -> str:
+    """With two digits of the error, and the value to the same place."""
+    if metric.error:
+        places = max(0, 1 - math.floor(math.log10(metric.error)))
+        return f"{metric.value:,.{places}f} ± {metric.error:,.{places}f}"
+    if isinstance(metric.value, int) and metric.value < 1e9:
+        return f"{metric.value:,}"
+    return f"{metric.value:,.0f}" if 1e3 <= metric.value < 1e9 else f"{metric.value:.4g}"
+
+
+def print_runs(console: Console, runs: list[Run], details: bool) -> None:
+    unbounded = console.options.update_width(UNBOUNDED_WIDTH)
+    for number, run in enumerate(runs, 1):
+        if len(runs) > 1:
+            console.print(plain(f"Run {number} of {len(runs)}", "bold underline"))
+        for part in _parts(run, details):
+            if isinstance(part, Table):
+                # Wider than the terminal if need be: a cropped number is a wrong number.
+                part.width = console.measure(part, options=unbounded).maximum
+            console.print(part, soft_wrap=not isinstance(part, Table), crop=False)
+
+
+def _parts(run: Run, details: bool) -> Iterator[RenderableType]:
+    yield from _heading(run)
+    suites: dict[str, list[Result]] = {}
+    for result in run.results:
+        suites.setdefault(result.name.partition("/")[0], []).append(result)
+    for suite, results in suites.items():
+        yield ""
+        for index, alike in enumerate(_tables(results)):
+            yield from [""] if index else []
+            names = {result.name for result in alike}
+            title = plain(names.pop() if len(names) == 1 else suite, "bold")
+            if all("emulated" in result.flags for result in alike):
+                title.append(" (emulated: timings are meaningless)", "bold red")
+            yield title
+            yield _table(alike, details)
+        yield from (_remark(result) for result in results if result.reason)
+    flags = {flag for result in run.results for flag in result.flags}
+    meanings = [plain(f"{f}: {text}", "dim") for f, text in FLAG_MEANINGS.items() if f in flags]
+    yield from ["", *meanings] if meanings else []
+
+
+def _heading(run: Run) -> Iterator[Text]:
+    machine = run.machine
+    yield plain(
+        f"{machine.cpu or 'Unknown CPU'}, {run.environment or 'unknown environment'}", "bold"
+    )
+    if machine.tsc_hz:
+        check = f"confirmed by {machine.tsc_check}" if machine.tsc_check else "no second source"
+        rate = f"{machine.tsc_hz / 1e6:,.2f} MHz ({machine.tsc_source}; {check})"
+    else:
+        rate = "of unknown rate"
+    if machine.cpu:
+        yield plain(f"TSC {rate}, timer {machine.timer or 'none'}")
+    if run.environment == "emulated":
+        yield plain("This machine is emulated: all timings are meaningless.", "bold red")
+    elif machine.tsc_invariant is False:
+        yield plain("CPUID does not promise that the TSC's rate is constant.", "yellow")
+
+
+def _tables(results: list[Result]) -> list[list[Result]]:
+    """Results share a table if they have the same parameters and start with the same metric."""
+    groups: dict[tuple[object, ...], list[Result]] = {}
+    for result in results:
+        if result.metrics:
+            groups.setdefault((*result.params, next(iter(result.metrics))), []).append(result)
+    return list(groups.values())
+
+
+def _header(name: str) -> Text:
+    """On up to three lines, to keep a column about as narrow as its figures."""
+    lines: list[str] = []
+    for word in plain(name).plain.split("_"):
+        word = UNITS.get(word, word)
+        if lines and len(lines[-1]) + len(word) < 11:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return Text("\n".join(lines))
+
+
+def _table(results: list[Result], details: bool) -> Table:
+    metrics = dict.fromkeys(
+        name for r in results for name, metric in r.metrics.items() if details or not metric.detail
+    )
+    named = len({result.name for result in results}) > 1
+    flagged = any(result.flags for result in results)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    if named:
+        table.add_column()
+    for key, value in results[0].params.items():
+        table.add_column(_header(key), justify="left" if isinstance(value, str) else "right")
+    for name in metrics:
+        table.add_column(_header(name), justify="right")
+    if flagged:
+        table.add_column(style="yellow")
+    for result in results:
+        cells = [result.name.partition("/")[2]] if named else []
+        cells += [str(value) for value in result.params.values()]
+        cells += [format_metric(result.metrics[m]) if m in result.metrics else "" for m in metrics]
+        cells += [" ".join(result.flags)] if flagged else []
+        table.add_row(*map(plain, cells))
+    return table
+
+
+def _remark(result: Result) -> Text:
+    which = " ".join([result.name, *(f"{key}={value}" for key, value in result.params.items())])
+    status = "" if result.status == "ok" else f" {result.status}"
+    style = {"ok": "yellow", "skipped": "dim", "failed": "red"}[result.status]
+    return plain(f"{which}{status}: {result.reason}", style)
