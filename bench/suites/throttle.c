@@ -44,6 +44,7 @@ static struct figure measure_percent(const struct throttle *throttle, double dut
     for (size_t i = 0; i < pairs; i++) {
         unthrottled[i] = work_until(rdtsc() + window);
         throttle->start(duty);
+        work_until(rdtsc() + period); // while the throttle settles
         throttled[i] = work_until(rdtsc() + window);
         throttle->stop();
     }
@@ -65,7 +66,7 @@ static void report(double duty_percent, struct figure measured)
 static double seconds_a_duty(struct bench_case which)
 {
     (void)which;
-    return MAX_PAIRS * (2 * WINDOW_PERIODS + 1) * BUBBLE_PERIOD_SECONDS;
+    return MAX_PAIRS * (2 * WINDOW_PERIODS + 2) * BUBBLE_PERIOD_SECONDS;
 }
 
 static size_t software_cases(void)
