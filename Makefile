@@ -3,7 +3,7 @@
 #               (PLAN="tsc crypto" picks)   make bench    compare with other tools
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all run test lint format bench bench-crypto clean products test-products
+.PHONY: FORCE all run test lint format bench bench-crypto clean products test-products
 
 CC := gcc
 BIN := .venv/bin
@@ -71,7 +71,6 @@ build/ring3/%.asm.o: %.asm $(INCLUDES) Makefile
 build/version.c: $(if $(findstring "$(VERSION)",$(file <build/version.c)),,FORCE)
 	@mkdir -p $(@D)
 	echo 'const char build_version[] = "$(VERSION)";' >$@
-FORCE:
 
 -include $(shell find build -name '*.c.d' 2>/dev/null)
 
@@ -101,12 +100,16 @@ build/test/faults/barebench-linux: $(BENCH) $(LINUX) $(FAULTS)
 build/test/model/barebench-linux: $(BENCH) $(filter-out %/registers.c.o,$(LINUX)) $(MODEL)
 build/barebench-linux build/test/faults/barebench-linux build/test/model/barebench-linux:
 	@mkdir -p $(@D)
-	$(CC) $^ -o $@
+	$(CC) $(WRAP) $^ -o $@
+
+build/test/faults/%: WRAP := -Wl,--wrap=stitch_aes_cbc_hmac_sha1_seal
+build/test/model/%: WRAP := -Wl,--wrap=chain_add
 
 build/test/faults/bench.elf: $(FAULTS)
 build/bench.elf build/test/faults/bench.elf: bench/platform/metal/bench.ld $(BENCH) $(METAL)
 	@mkdir -p $(@D)
-	$(CC) $(BARE_LDFLAGS) -static -no-pie -Wl,--no-relax -T $(filter %.ld,$^) $(filter %.o,$^) -lgcc -o $@
+	$(CC) $(BARE_LDFLAGS) $(WRAP) -static -no-pie -Wl,--no-relax -T $(filter %.ld,$^) \
+	    $(filter %.o,$^) -lgcc -o $@
 
 # ---- The image
 

@@ -58,23 +58,19 @@ static void log_start(const struct launch *launch, size_t cases)
 
 static void log_catalogue(void)
 {
-    for
-        EACH_BENCHMARK(benchmark)
-        {
-            log_begin("benchmark");
-            log_text("name", benchmark->name);
-            log_text("summary", benchmark->summary);
-            log_end();
-        }
-    for
-        EACH_OPTION(option)
-        {
-            log_begin("option");
-            log_text("name", option->name);
-            log_text("values", option->values);
-            log_text("summary", option->summary);
-            log_end();
-        }
+    FOR_EACH_BENCHMARK (benchmark) {
+        log_begin("benchmark");
+        log_text("name", benchmark->name);
+        log_text("summary", benchmark->summary);
+        log_end();
+    }
+    FOR_EACH_OPTION (option) {
+        log_begin("option");
+        log_text("name", option->name);
+        log_text("values", option->values);
+        log_text("summary", option->summary);
+        log_end();
+    }
 }
 
 // It repeats the environment for a reader who missed the start.

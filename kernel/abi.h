@@ -15,8 +15,9 @@ struct bench_header {
 
 // The bench's other memory. Unmapped pages lie around each part.
 //
-// AMD's first-level cache cannot hold two lines of a set whose address bits 27 to 12 hash alike. Just
-// below a round address, the stack would hash like the start of the heap and evict what lies there.
+// AMD's first-level cache cannot hold two lines of a set whose address bits 27 to 12 hash alike.
+// Just below a round address, the stack would hash like the start of the heap and evict what lies
+// there.
 #define BENCH_STACK_TOP 0x4000400C0000ull
 #define BENCH_STACK_BYTES (256u << 10)
 #define BENCH_UPCALL_STACK_TOP (BENCH_STACK_TOP + (1u << 20))

@@ -9,14 +9,14 @@ import mmap
 import random
 import re
 from functools import cache
-from pathlib import Path
 
 import cryptography_vectors
 import pytest
 from cryptography.hazmat.primitives import hashes, hmac
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from support import BUILD, host_flags
 
-LIBRARY = Path(__file__).parent.parent / "build/test/libstitch.so"
+LIBRARY = BUILD / "test/libstitch.so"
 OK, BAD_LENGTH, BAD_PATH = range(3)
 PATH_FLAGS = {"westmere": {"aes", "ssse3"}, "sha-ni": {"aes", "ssse3", "sha_ni"}}
 NOT_PATHS = [len(PATH_FLAGS), 255, 2**32 - 1]
@@ -38,11 +38,6 @@ def library():
     lib.stitch_path_name.restype = ctypes.c_char_p
     lib.stitch_path_supported.restype = ctypes.c_bool
     return lib
-
-
-@cache
-def host_flags():
-    return set(re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.M)[1].split())
 
 
 class Buffer:

@@ -73,8 +73,8 @@ double tsc_step(const uint32_t seen[STEP_SPAN])
     if (!gap_count)
         return 1;
     double typical = quantile(gaps, gap_count, 0.5);
-    size_t steps = 0;
+    double steps = 0;
     for (size_t i = 0; i < gap_count; i++)
-        steps += (size_t)(2 * gaps[i] / typical + 1) / 2;
-    return (double)last / steps;
+        steps += rounded(gaps[i] / typical, 1);
+    return last / steps;
 }

@@ -72,9 +72,10 @@ struct selection {
     double doubt; // cycles a sample that may have been put on the wrong side
 };
 
-#define EACH_SAMPLE(sample, selection)                                                             \
-    (const struct sample *sample = (selection)->samples; (sample) < (selection)->end;              \
-     (sample)++) if ((sample)->load <= (selection)->max_load)
+#define FOR_EACH_SAMPLE(sample, selection)                                                         \
+    for (const struct sample *(sample) = (selection)->samples; (sample) < (selection)->end;        \
+         (sample)++)                                                                               \
+        if ((sample)->load <= (selection)->max_load)
 
 static int gap_class(double gap)
 {
@@ -92,9 +93,8 @@ static void find_medians(struct selection *selection, double *scratch)
 {
     for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
         selection->count = 0;
-        for
-            EACH_SAMPLE(sample, selection)
-        scratch[selection->count++] = sample->work[leg];
+        FOR_EACH_SAMPLE (sample, selection)
+            scratch[selection->count++] = sample->work[leg];
         selection->medians[leg] = quantile(scratch, selection->count, 0.5);
     }
 }
@@ -131,13 +131,11 @@ static bool are_its_own(const struct gaps *work, const struct gaps *reference, i
 static void judge_outliers(struct selection *selection, const struct legs *legs)
 {
     struct gaps work = {0}, reference = {0};
-    for
-        EACH_SAMPLE(sample, selection)
-        {
-            add_gap(&reference, sample->gap);
-            for (enum leg leg = 0; leg < LEG_COUNT; leg++)
-                add_gap(&work, excess(selection, sample, leg));
-        }
+    FOR_EACH_SAMPLE (sample, selection) {
+        add_gap(&reference, sample->gap);
+        for (enum leg leg = 0; leg < LEG_COUNT; leg++)
+            add_gap(&work, excess(selection, sample, leg));
+    }
     double exposure = (selection->medians[LEG_SHORT] + selection->medians[LEG_LONG]) /
                       (legs->reference_loops * CHAIN_STEPS);
     double unexplained = 0, kept_noise = 0;
@@ -181,15 +179,13 @@ static struct figure cost_of_a_call(const struct selection *selection, const str
 {
     double calls = legs->calls[LEG_LONG] - legs->calls[LEG_SHORT], units = 0;
     size_t count = 0;
-    for
-        EACH_SAMPLE(sample, selection)
-        {
-            if (!is_kept(selection, sample))
-                continue;
-            double unit = in_ticks ? sample->ticks_per_cycle : 1;
-            scratch[count++] = (sample->work[LEG_LONG] - sample->work[LEG_SHORT]) * unit / calls;
-            units += unit;
-        }
+    FOR_EACH_SAMPLE (sample, selection) {
+        if (!is_kept(selection, sample))
+            continue;
+        double unit = in_ticks ? sample->ticks_per_cycle : 1;
+        scratch[count++] = (sample->work[LEG_LONG] - sample->work[LEG_SHORT]) * unit / calls;
+        units += unit;
+    }
     struct figure cost = mean_by_batches(scratch, count);
     double per_call = units / count / calls;
     double floor = FLOOR_SHARE * __builtin_fabs(cost.value) +
@@ -203,10 +199,9 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
                             const struct legs *legs, double *scratch)
 {
     size_t count = 0;
-    for
-        EACH_SAMPLE(sample, selection)
-    if (is_kept(selection, sample))
-        scratch[count++] = sample->work[LEG_LONG];
+    FOR_EACH_SAMPLE (sample, selection)
+        if (is_kept(selection, sample))
+            scratch[count++] = sample->work[LEG_LONG];
     double calls = legs->calls[LEG_LONG];
     estimate->overhead = mean(scratch, count) - estimate->cycles.value * calls;
     // Rare slow calls fall unevenly on the two legs, which can make that figure anything.
@@ -232,9 +227,8 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
 static size_t count_kept(const struct selection *selection)
 {
     size_t kept = 0;
-    for
-        EACH_SAMPLE(sample, selection)
-    kept += is_kept(selection, sample);
+    FOR_EACH_SAMPLE (sample, selection)
+        kept += is_kept(selection, sample);
     return kept;
 }
 

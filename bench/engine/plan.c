@@ -73,30 +73,26 @@ static void choose(const struct benchmark *benchmark)
 static bool choose_by_prefix(const char *prefix)
 {
     bool found = false;
-    for
-        EACH_BENCHMARK(benchmark)
-        {
-            if (strncmp(benchmark->name, prefix, strlen(prefix)) == 0) {
-                choose(benchmark);
-                found = true;
-            }
+    FOR_EACH_BENCHMARK (benchmark) {
+        if (strncmp(benchmark->name, prefix, strlen(prefix)) == 0) {
+            choose(benchmark);
+            found = true;
         }
+    }
     return found;
 }
 
 static bool set_option(const char *word)
 {
-    for
-        EACH_OPTION(option)
-        {
-            const char *value = word;
-            if (!scan_word(&value, option->name) || !scan_word(&value, "="))
-                continue;
-            const char *expected = option->parse(value);
-            if (expected)
-                complain("'%.80s': %s must be %s", word, option->name, expected);
-            return true;
-        }
+    FOR_EACH_OPTION (option) {
+        const char *value = word;
+        if (!scan_word(&value, option->name) || !scan_word(&value, "="))
+            continue;
+        const char *expected = option->parse(value);
+        if (expected)
+            complain("'%.80s': %s must be %s", word, option->name, expected);
+        return true;
+    }
     return false;
 }
 

@@ -36,7 +36,7 @@ struct option {
 extern const struct benchmark __start_benchmarks[], __stop_benchmarks[];
 extern const struct option __start_options[], __stop_options[];
 
-#define EACH_BENCHMARK(row)                                                                        \
-    (const struct benchmark *row = __start_benchmarks; (row) < __stop_benchmarks; (row)++)
-#define EACH_OPTION(row)                                                                           \
-    (const struct option *row = __start_options; (row) < __stop_options; (row)++)
+#define FOR_EACH_BENCHMARK(row)                                                                    \
+    for (const struct benchmark *(row) = __start_benchmarks; (row) < __stop_benchmarks; (row)++)
+#define FOR_EACH_OPTION(row)                                                                       \
+    for (const struct option *(row) = __start_options; (row) < __stop_options; (row)++)

@@ -44,6 +44,8 @@ double mean(const double *values, size_t count)
 static double student(size_t freedom)
 {
     static const double TABLE[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365};
+    if (!freedom)
+        return __builtin_inf();
     if (freedom <= COUNT(TABLE))
         return TABLE[freedom - 1];
     return 1.96 + 2.372 / freedom + 3.2 / freedom / freedom;
@@ -56,4 +58,10 @@ struct figure mean_with_error(const double *values, size_t count)
         squares += (values[i] - centre) * (values[i] - centre);
     return (struct figure){centre,
                            student(count - 1) * __builtin_sqrt(squares / (count - 1) / count)};
+}
+
+double rounded(double value, double parts)
+{
+    double scaled = value * parts + (value < 0 ? -0.5 : 0.5);
+    return (int64_t)scaled / parts;
 }

@@ -17,6 +17,9 @@ double mean(const double *values, size_t count);
 // Student's interval for the mean of two or more independent values.
 struct figure mean_with_error(const double *values, size_t count);
 
+// To the nearest whole number of 1 / `parts`.
+double rounded(double value, double parts);
+
 // SplitMix64. Any state is a good seed.
 static inline uint64_t random_next(uint64_t *state)
 {

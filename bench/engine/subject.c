@@ -27,12 +27,6 @@ struct subject subject_of(timed_function *function, void *argument)
     return (struct subject){.burst = burst_here, .context = call};
 }
 
-// Three decimals are more than any figure here is good for.
-static double rounded(double cycles)
-{
-    return (int64_t)(cycles * 1000 + (cycles < 0 ? -0.5 : 0.5)) / 1000.0;
-}
-
 static void report_histogram(const struct estimate *estimate, struct result *result)
 {
     double *starts = ARENA_NEW(double, HISTOGRAM_BINS + 1);
@@ -63,10 +57,11 @@ void sampler_report(const struct subject *subject, struct result *result, double
             (struct figure){estimate->cycles.value / bytes, estimate->cycles.error / bytes});
     result_metric(result, "ticks", estimate->ticks);
     result_begin_details(result);
-    result_exact(result, "min_cycles", rounded(estimate->min));
-    result_exact(result, "median_cycles", rounded(estimate->median));
-    result_exact(result, "p99_cycles", rounded(estimate->p99));
-    result_exact(result, "max_cycles", rounded((subject->max_long - estimate->overhead) / calls));
+    result_exact(result, "min_cycles", rounded(estimate->min, 1000));
+    result_exact(result, "median_cycles", rounded(estimate->median, 1000));
+    result_exact(result, "p99_cycles", rounded(estimate->p99, 1000));
+    result_exact(result, "max_cycles",
+                 rounded((subject->max_long - estimate->overhead) / calls, 1000));
     result_exact(result, "batch_calls", calls);
     result_exact(result, "samples", estimate->kept);
     result_exact(result, "interrupted_samples", estimate->rejected);

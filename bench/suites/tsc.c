@@ -161,7 +161,7 @@ static void give_verdict(enum timer_id id, const struct ensemble_summary *empty,
         if (flaws[i].found)
             result_flag(result, flaws[i].flag);
     result_exact(result, "offset_ticks", empty->min);
-    result_exact(result, "step_ticks", (uint64_t)(survey.tsc_step * 20 + 1) / 2 / 10.0);
+    result_exact(result, "step_ticks", rounded(survey.tsc_step, 10));
     if (loop->resolution)
         result_exact(result, "resolution_iterations", loop->resolution);
     result_submit(result);

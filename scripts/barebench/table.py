@@ -18,7 +18,7 @@ FLAG_MEANINGS = {
     "unfenced-timer": "the timer asked for lets code run across its readings",
     "unfenced": "the timer lets code run across its readings",
     "unsteady-minima": "the least empty sample varies between ensembles",
-    "unsteady-variance": "the spread of empty samples varies between ensembles, as interrupts cause",
+    "unsteady-variance": "the spread of empty samples varies between ensembles: interruptions",
     "spurious-minima": "a longer loop often read as a shorter one",
 }
 
@@ -66,8 +66,8 @@ def _parts(run: Run, details: bool) -> Iterator[RenderableType]:
             yield _table(alike, details)
         yield from (_remark(result) for result in results if result.reason)
     flags = {flag for result in run.results for flag in result.flags}
-    meanings = [plain(f"{f}: {text}", "dim") for f, text in FLAG_MEANINGS.items() if f in flags]
-    yield from ["", *meanings] if meanings else []
+    if meanings := [f"{flag}: {text}" for flag, text in FLAG_MEANINGS.items() if flag in flags]:
+        yield Text("\n".join(["", *meanings]), style="dim")
 
 
 def _heading(run: Run) -> Iterator[Text]:

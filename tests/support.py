@@ -1,0 +1,92 @@
+"""What several test files share."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BUILD = ROOT / "build"
+FAULTS = BUILD / "test/faults"
+SAVED_LOG = ROOT / "tests/logs/format1.log"
+COMMAND = Path(sys.executable).with_name("barebench")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def runs(self):
+        assert self.out, self.err
+        return json.loads(self.out)["runs"]
+
+    @property
+    def run(self):
+        (run,) = self.runs
+        return run
+
+    @property
+    def log(self):
+        return Path(re.search(r"^Log: (.*)", self.err, re.M)[1]).read_text(errors="replace")
+
+    def results(self, name="", **params):
+        return [
+            result
+            for result in self.run["results"]
+            if result["name"].startswith(name) and params.items() <= result["params"].items()
+        ]
+
+    def result(self, name="", **params):
+        (result,) = self.results(name, **params)
+        return result
+
+
+def barebench(*arguments, build=BUILD, stdin=b"", env=None):
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        env=os.environ | {"BAREBENCH_BUILD": str(build)} | (env or {}),
+        timeout=400,
+    )
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+def run(plan, *options, on="tcg", **keywords):
+    return barebench("run", plan, "--on", on, "--format", "json", *options, **keywords)
+
+
+def parse(log, *options):
+    return barebench("parse", "-", *(options or ("--format", "json")), stdin=log)
+
+
+def value(result, metric):
+    return result["metrics"][metric]["value"]
+
+
+def record(sequence, kind, body, run_id="0123abcd", version=1):
+    """A line of a log, built from the format's definition."""
+    text = json.dumps(body, separators=(",", ":")).replace("*", "\\u002a")
+    line = f"BB{version} {run_id} {sequence} {kind} {text}".encode()
+    return line + b" *%08x\n" % zlib.crc32(line)
+
+
+def log_of(*results, environment="bare-metal", run_id="0123abcd"):
+    start = {"environment": environment, "machine": {"cpu": "Test CPU", "tsc_hz": 10**9}}
+    end = {"records": len(results) + 1, "environment": environment, "error": None}
+    records = [("start", start), *(("result", result) for result in results), ("end", end)]
+    return b"".join(record(i, kind, body, run_id) for i, (kind, body) in enumerate(records))
+
+
+@cache
+def host_flags():
+    return set(re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.M)[1].split())
