@@ -32,7 +32,8 @@ bench-crypto:
 clean:
 	rm -rf build
 
-products: build/barebench.iso build/barebench.mb build/barebench-linux build/libstitch.a
+products: build/barebench.iso build/barebench.mb build/barebench-linux build/libstitch.a \
+          build/snippet.elf build/program.o
 test-products: build/test/libstitch.so build/test/libengine.so build/test/model/barebench-linux \
                build/test/faults/barebench.mb build/test/faults/barebench-linux
 
@@ -90,7 +91,7 @@ build/peers/crypto: bench/peers/crypto.c build/libstitch.a
 
 BENCH := $(call objects,ring3,$(call sources,bench bench/engine bench/cpu bench/suites) \
                               kernel/format.c kernel/frame.c build/version.c) $(CRYPTO)
-METAL := $(call objects,ring3,$(call sources,bench/platform/metal) kernel/libc.c)
+METAL := $(call objects,ring3,$(call sources,bench/platform bench/platform/metal) kernel/libc.c)
 LINUX := $(call objects,ring3,$(call sources,bench/platform/linux))
 FAULTS := $(call objects,ring3,$(call sources,tests/faults))
 MODEL := $(call objects,ring3,$(call sources,tests/model))
@@ -110,6 +111,20 @@ build/bench.elf build/test/faults/bench.elf: bench/platform/metal/bench.ld $(BEN
 	@mkdir -p $(@D)
 	$(CC) $(BARE_LDFLAGS) $(WRAP) -static -no-pie -Wl,--no-relax -T $(filter %.ld,$^) \
 	    $(filter %.o,$^) -lgcc -o $@
+
+# ---- The runtimes that sit beside a user's code in its sandbox
+
+RUNTIME := $(call objects,ring3,bench/candidate/runtime.c \
+                                $(addprefix bench/engine/,burst.c chains.asm timers.asm))
+
+build/snippet.elf: $(RUNTIME) $(call objects,ring3,$(wildcard bench/candidate/snippet.*) \
+                                                   bench/platform/vector.asm kernel/libc.c)
+	$(CC) $(BARE_LDFLAGS) -s @bench/candidate/link.flags $^ -o $@
+
+# Its names stay out of the user's way, but for those that the link needs.
+build/program.o: $(RUNTIME) $(call objects,ring3,$(wildcard bench/candidate/program.*))
+	ld -r $^ -o $@
+	objcopy --strip-debug --wildcard -G 'barebench_*' -G '__wrap_*' $@
 
 # ---- The image
 
@@ -133,7 +148,7 @@ build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scri
 
 build/test/libstitch.so: $(CRYPTO) $(call objects,ring3,$(call sources,tests/stitch))
 build/test/libengine.so: $(call objects,ring3,$(call sources,tests/engine) kernel/format.c \
-        $(addprefix bench/engine/,stats.c ensemble.c estimate.c log.c))
+        $(addprefix bench/engine/,stats.c ensemble.c estimate.c log.c crc32.c))
 build/test/libstitch.so build/test/libengine.so:
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-Bsymbolic,-z,defs $^ -o $@

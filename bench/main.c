@@ -1,6 +1,7 @@
 // One run: read the plan, learn about the machine, run the benchmarks.
 #include "bench/cpu/identify.h"
 #include "bench/engine/log.h"
+#include "bench/engine/module.h"
 #include "bench/engine/plan.h"
 #include "bench/engine/runner.h"
 #include "bench/engine/survey.h"
@@ -86,6 +87,9 @@ static void log_finish(void)
 enum exit_mode bench_main(const struct launch *launch)
 {
     plan_parse(launch->plan);
+    const char *unsound = module_open(launch->module, launch->module_bytes);
+    if (unsound)
+        plan_complain("%s", unsound);
     cpu_identify();
     announce("measuring the TSC");
     survey_machine();

@@ -7,12 +7,14 @@ enum {
     MB1_LOADER_MAGIC = 0x2BADB002,
     MB1_HAS_MEMORY_SIZES = 1 << 0,
     MB1_HAS_COMMAND_LINE = 1 << 2,
+    MB1_HAS_MODULES = 1 << 3,
     MB1_HAS_MEMORY_MAP = 1 << 6,
     MB1_HAS_LOADER_NAME = 1 << 9,
 
     MB2_LOADER_MAGIC = 0x36D76289,
     MB2_END = 0,
     MB2_COMMAND_LINE = 1,
+    MB2_MODULE = 3,
     MB2_MEMORY_MAP = 6,
     MB2_OLD_RSDP = 14,
     MB2_NEW_RSDP = 15,
@@ -61,6 +63,13 @@ static void set_plan(const char *text)
     memcpy(boot.plan, text, length);
 }
 
+// In both protocols a module's description starts with these two addresses.
+static void add_module(const uint32_t *bounds)
+{
+    if (!boot.module.end)
+        boot.module = (struct memory_region){bounds[0], bounds[1]};
+}
+
 static void read_mb1(const struct mb1_info *info)
 {
     boot.protocol = "multiboot1";
@@ -73,6 +82,8 @@ static void read_mb1(const struct mb1_info *info)
             line++;
         set_plan(line);
     }
+    if ((info->flags & MB1_HAS_MODULES) && info->module_count)
+        add_module((const uint32_t *)(uintptr_t)info->modules);
     if (info->flags & MB1_HAS_MEMORY_MAP) {
         for (uint32_t at = 0; at < info->map_bytes;) {
             const uint32_t *size = (const uint32_t *)((uintptr_t)info->map + at);
@@ -94,6 +105,8 @@ static void read_mb2(const uint8_t *info)
             return;
         if (tag->type == MB2_COMMAND_LINE)
             set_plan((const char *)tag->data);
+        if (tag->type == MB2_MODULE)
+            add_module((const uint32_t *)tag->data);
         if (tag->type == MB2_MEMORY_MAP) {
             const struct mb2_map *map = (const struct mb2_map *)tag->data;
             for (size_t i = 0; i < bytes - sizeof *map; i += map->entry_bytes)

@@ -22,32 +22,53 @@ struct bench_header {
 #define BENCH_STACK_BYTES (256u << 10)
 #define BENCH_UPCALL_STACK_TOP (BENCH_STACK_TOP + (1u << 20))
 #define BENCH_UPCALL_STACK_BYTES (64u << 10)
-#define BENCH_HEAP 0x400080000000ull
+#define BENCH_MODULE 0x400080000000ull // the large pages that hold the boot module
+#define BENCH_HEAP 0x401000000000ull
+#define BENCH_POOL 0x402000000000ull // memory for sandboxes
+
+// A sandbox is an address space for a user's code. It has nothing but the large pages that it is
+// given, in two ranges, and every trap in it returns to the bench. The low range suits code that is
+// linked for 32-bit addresses; the kernel must lie outside it.
+#define SANDBOX_LOW (1ull << 30)
+#define SANDBOX_LOW_END (2ull << 30)
+#define SANDBOX_HIGH (4ull << 30)
+#define SANDBOX_HIGH_END (64ull << 30)
+
+enum { MAX_SANDBOXES = 16 };
+
+enum sandbox_access {
+    SANDBOX_NONE,
+    SANDBOX_DATA,
+    SANDBOX_CODE,
+    SANDBOX_ANY, // writable code
+};
 
 // A kernel call is INT3, the one way in that works on every machine, nested hypervisors included.
 // RAX holds the call and then its result; RDI, RSI, RDX and RCX hold the arguments.
 enum kernel_call {
-    CALL_DESCRIBE,   // (struct launch *)
-    CALL_WRITE,      // (text, bytes) to the console
-    CALL_EXIT,       // (enum exit_mode)
-    CALL_GROW_HEAP,  // (total bytes) -> whether that many are now mapped at BENCH_HEAP
-    CALL_DEADLINE,   // (TSC value of one UPCALL_DEADLINE, or 0 for none)
-    CALL_TICK,       // (TSC ticks between UPCALL_TICKs, or 0 for none)
-    CALL_READ_MSR,   // (index, uint64_t *) -> false if it faulted
-    CALL_WRITE_MSR,  // (index, value) -> false if it faulted
-    CALL_READ_CLOCK, // (index, struct clock_reading *) -> false past the last clock
-    CALL_RING0,      // (function, three arguments) -> its result. Interrupts are off meanwhile.
+    CALL_DESCRIBE,    // (struct launch *)
+    CALL_WRITE,       // (text, bytes) to the console
+    CALL_EXIT,        // (enum exit_mode)
+    CALL_GROW,        // (BENCH_HEAP or BENCH_POOL, total bytes) -> whether that many are now mapped
+    CALL_DEADLINE,    // (TSC value of one UPCALL_DEADLINE, or 0 for none)
+    CALL_TICK,        // (TSC ticks between UPCALL_TICKs, or 0 for none)
+    CALL_READ_MSR,    // (index, uint64_t *) -> false if it faulted
+    CALL_WRITE_MSR,   // (index, value) -> false if it faulted
+    CALL_READ_CLOCK,  // (index, struct clock_reading *) -> false past the last clock
+    CALL_RING0,       // (function, three arguments) -> its result. Interrupts are off meanwhile.
+    CALL_SANDBOX_MAP, // (sandbox, its address, a page of the pool, enum sandbox_access)
+    CALL_SANDBOX_RUN, // (sandbox, struct sandbox_entry *), until a trap or the deadline
 };
 
-enum {
-    PLAN_MAX_BYTES = 2048
-};
+enum { PLAN_MAX_BYTES = 2048 };
 
 struct launch {
     char plan[PLAN_MAX_BYTES];
     char protocol[16];
     uint64_t memory_bytes;
     uint32_t cpus;
+    const void *module; // the first that the loader gave
+    size_t module_bytes;
 };
 
 enum exit_mode {
@@ -84,4 +105,12 @@ struct upcall {
     struct trap_frame frame;
     uint64_t reason;
     uint64_t address; // of a page fault
+};
+
+// Vector state goes in and out untouched.
+struct sandbox_entry {
+    struct upcall state; // where to go on, and then where and why it stopped
+    uint64_t fs_base;
+    uint64_t deadline; // a TSC value
+    bool ring0;        // with interrupts off, and so with no deadline
 };

@@ -11,10 +11,7 @@ struct __attribute__((packed)) acpi_table {
     uint32_t oem_revision, creator, creator_revision;
 };
 
-enum {
-    ACPI_SPACE_MEMORY,
-    ACPI_SPACE_PORT
-};
+enum { ACPI_SPACE_MEMORY, ACPI_SPACE_PORT };
 
 struct __attribute__((packed)) acpi_address {
     uint8_t space, bits, bit_offset, access_size;

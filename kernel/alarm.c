@@ -17,10 +17,12 @@ static void set_timer(void)
         apic_start_timer(due > now ? due - now : 0);
 }
 
-void alarm_set_deadline(uint64_t tsc)
+uint64_t alarm_set_deadline(uint64_t tsc)
 {
+    uint64_t before = deadline;
     deadline = tsc ? tsc : NEVER;
     set_timer();
+    return before;
 }
 
 void alarm_set_tick(uint64_t period_ticks)

@@ -4,7 +4,7 @@
 #include "kernel/abi.h"
 
 // 0 cancels.
-void alarm_set_deadline(uint64_t tsc);
+uint64_t alarm_set_deadline(uint64_t tsc); // returns the one that it replaces
 void alarm_set_tick(uint64_t period_ticks);
 
 // For the timer's interrupt: says what is due, if anything, and sets the timer again.

@@ -1,11 +1,9 @@
-// What every boot path hands to the kernel. All of it is copied: the loader's memory is free.
+// What every boot path hands to the kernel. But for the module, the loader's memory is free.
 #pragma once
 
 #include "kernel/abi.h"
 
-enum {
-    BOOT_MAX_REGIONS = 512
-};
+enum { BOOT_MAX_REGIONS = 512 };
 
 struct memory_region {
     uint64_t start, end;
@@ -19,6 +17,8 @@ struct boot_info {
     // Usable RAM. It includes the kernel image.
     struct memory_region regions[BOOT_MAX_REGIONS];
     size_t region_count;
+    // The first boot module, which stays where the loader put it. Empty if there is none.
+    struct memory_region module;
 };
 
 // The loaded image, with its stack and first page tables.

@@ -6,6 +6,7 @@
 #include "kernel/console.h"
 #include "kernel/memory.h"
 #include "kernel/power.h"
+#include "kernel/sandbox.h"
 #include "kernel/uart.h"
 #include "kernel/user.h"
 #include "kernel/x86.h"
@@ -23,10 +24,14 @@ static void describe(struct launch *launch)
     memcpy(launch->protocol, booted->protocol, strlen(booted->protocol) + 1);
     launch->memory_bytes = memory_total_bytes();
     launch->cpus = acpi_count_cpus();
+    launch->module = user_map_module(booted->module.start, booted->module.end);
+    launch->module_bytes = booted->module.end - booted->module.start;
 }
 
-uint64_t calls_serve(enum kernel_call call, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+uint64_t calls_serve(const struct trap_frame *frame)
 {
+    enum kernel_call call = frame->rax;
+    uint64_t a = frame->rdi, b = frame->rsi, c = frame->rdx, d = frame->rcx;
     switch (call) {
     case CALL_DESCRIBE:
         describe((struct launch *)a);
@@ -36,8 +41,8 @@ uint64_t calls_serve(enum kernel_call call, uint64_t a, uint64_t b, uint64_t c, 
         return 0;
     case CALL_EXIT:
         power_exit(a);
-    case CALL_GROW_HEAP:
-        return user_grow_heap(a);
+    case CALL_GROW:
+        return user_grow(a, b);
     case CALL_DEADLINE:
         alarm_set_deadline(a);
         return 0;
@@ -52,6 +57,11 @@ uint64_t calls_serve(enum kernel_call call, uint64_t a, uint64_t b, uint64_t c, 
         return clocks_read(a, (struct clock_reading *)b);
     case CALL_RING0:
         return ((uint64_t(*)(uint64_t, uint64_t, uint64_t))a)(b, c, d);
+    case CALL_SANDBOX_MAP:
+        sandbox_map(a, b, c, d);
+        return 0;
+    case CALL_SANDBOX_RUN:
+        sandbox_enter(a, (struct sandbox_entry *)b, frame);
     }
     panic("unknown kernel call %d", call);
 }

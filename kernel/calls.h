@@ -4,4 +4,4 @@
 #include "kernel/boot_info.h"
 
 void calls_init(const struct boot_info *boot);
-uint64_t calls_serve(enum kernel_call call, uint64_t a, uint64_t b, uint64_t c, uint64_t d);
+uint64_t calls_serve(const struct trap_frame *frame);

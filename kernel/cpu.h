@@ -1,6 +1,8 @@
 // This core's descriptor tables and instruction sets.
 #pragma once
 
+#include "kernel/abi.h"
+
 enum selector {
     KERNEL_CODE = 0x08,
     KERNEL_DATA = 0x10,
@@ -12,6 +14,7 @@ enum selector {
 enum vector {
     VECTOR_NMI = 2,
     VECTOR_CALL = 3,
+    VECTOR_INVALID_OPCODE = 6,
     VECTOR_DOUBLE_FAULT = 8,
     VECTOR_PROTECTION = 13,
     VECTOR_PAGE_FAULT = 14,
@@ -25,3 +28,9 @@ void cpu_load_tables(void);
 
 // Enables SSE, AVX and AVX-512 for ring 3, as far as the CPU has them, and machine checks.
 void cpu_enable_features(void);
+
+enum { RFLAGS_RESERVED = 1 << 1, RFLAGS_INTERRUPTS = 1 << 9 };
+
+// Goes on with the code that the frame describes, in that address space (kernel/vectors.asm). The
+// frame must be mapped there.
+_Noreturn void resume(const struct trap_frame *frame, uint64_t space);

@@ -31,26 +31,40 @@ static const struct {
     char name[7];
     uint8_t offset;
 } FIELDS[] = {
-    FIELD(rip), FIELD(error), FIELD(cs),  FIELD(rflags), FIELD(rsp), FIELD(rax), FIELD(rbx),
-    FIELD(rcx), FIELD(rdx),   FIELD(rsi), FIELD(rdi),    FIELD(rbp), FIELD(r8),  FIELD(r9),
-    FIELD(r10), FIELD(r11),   FIELD(r12), FIELD(r13),    FIELD(r14), FIELD(r15),
+    FIELD(rip), FIELD(vector), FIELD(error), FIELD(cs),  FIELD(rflags), FIELD(rsp), FIELD(rax),
+    FIELD(rbx), FIELD(rcx),    FIELD(rdx),   FIELD(rsi), FIELD(rdi),    FIELD(rbp), FIELD(r8),
+    FIELD(r9),  FIELD(r10),    FIELD(r11),   FIELD(r12), FIELD(r13),    FIELD(r14), FIELD(r15),
 };
 
 // Appends to `text`. A full buffer cuts the rest.
 #define APPEND(...)                                                                                \
     stbsp_snprintf(text + strlen(text), FRAME_TEXT_BYTES - (int)strlen(text), __VA_ARGS__)
 
+const char *frame_exception(const struct trap_frame *frame)
+{
+    bool known = frame->vector < COUNT(EXCEPTIONS) && EXCEPTIONS[frame->vector];
+    return known ? EXCEPTIONS[frame->vector] : "unknown exception";
+}
+
+static void append_registers(char *text, const struct trap_frame *frame)
+{
+    for (size_t i = 0; i < COUNT(FIELDS); i++)
+        APPEND(i ? " %s=0x%lx" : "%s=0x%lx", FIELDS[i].name,
+               *(const uint64_t *)((const char *)frame + FIELDS[i].offset));
+}
+
+void frame_registers(char text[FRAME_TEXT_BYTES], const struct trap_frame *frame)
+{
+    text[0] = '\0';
+    append_registers(text, frame);
+}
+
 void frame_describe(char text[FRAME_TEXT_BYTES], const struct trap_frame *frame, uint64_t address)
 {
     text[0] = '\0';
-    if (frame->vector < COUNT(EXCEPTIONS) && EXCEPTIONS[frame->vector])
-        APPEND("%s", EXCEPTIONS[frame->vector]);
-    else
-        APPEND("exception %lu", frame->vector);
+    APPEND("%s", frame_exception(frame));
     if (frame->vector == VECTOR_PAGE_FAULT)
         APPEND(" on address 0x%lx", address);
-    APPEND(";");
-    for (size_t i = 0; i < COUNT(FIELDS); i++)
-        APPEND(" %s=0x%lx", FIELDS[i].name,
-               *(const uint64_t *)((const char *)frame + FIELDS[i].offset));
+    APPEND("; ");
+    append_registers(text, frame);
 }

@@ -4,11 +4,13 @@
 #include "kernel/paging.h"
 
 static const struct memory_region *regions, *regions_end;
+static struct memory_region module;
 
 void memory_init(const struct boot_info *boot)
 {
     regions = boot->regions;
     regions_end = regions + boot->region_count;
+    module = boot->module;
 }
 
 uint64_t memory_total_bytes(void)
@@ -31,12 +33,18 @@ static uint64_t lowest_large_page(uint64_t from)
     return lowest;
 }
 
+static bool overlaps(uint64_t page, uint64_t start, uint64_t end)
+{
+    return page < end && page + LARGE_PAGE_BYTES > start;
+}
+
 uint64_t memory_take_large_page(void)
 {
     static uint64_t next = LARGE_PAGE_BYTES; // firmware scribbles on the first
     uint64_t page = lowest_large_page(next);
-    if (page < (uintptr_t)image_end && page + LARGE_PAGE_BYTES > (uintptr_t)image_start)
-        page = page ? lowest_large_page((uintptr_t)image_end) : 0;
+    while (page && (overlaps(page, (uintptr_t)image_start, (uintptr_t)image_end) ||
+                    overlaps(page, module.start, module.end)))
+        page = lowest_large_page(page + LARGE_PAGE_BYTES);
     if (page)
         next = page + LARGE_PAGE_BYTES;
     return page;

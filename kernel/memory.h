@@ -3,10 +3,7 @@
 
 #include "kernel/boot_info.h"
 
-enum {
-    PAGE_BYTES = 4 << 10,
-    LARGE_PAGE_BYTES = 2 << 20
-};
+enum { PAGE_BYTES = 4 << 10, LARGE_PAGE_BYTES = 2 << 20 };
 
 void memory_init(const struct boot_info *boot);
 uint64_t memory_total_bytes(void);

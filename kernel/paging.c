@@ -18,6 +18,8 @@ enum {
     CPUID_EDX_NX = 1 << 20,
 };
 
+#define GIB (1ull << 30)
+#define TOP_SPAN (ENTRIES * GIB)
 #define MSR_EFER 0xC0000080
 #define ADDRESS_BITS 0x000FFFFFFFFFF000ull
 
@@ -34,28 +36,63 @@ void paging_init(void)
 static uint64_t new_table(void)
 {
     uint64_t *table = (uint64_t *)memory_take_page();
-    for (int i = 0; i < ENTRIES; i++)
-        table[i] = 0;
+    void *at = table;
+    size_t entries = ENTRIES;
+    __asm__ volatile("rep stosq" : "+D"(at), "+c"(entries) : "a"(0) : "memory");
     return (uintptr_t)table | PRESENT | WRITABLE | USER | ACCESSED;
 }
 
-void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access)
+static uint64_t *table_at(uint64_t entry)
+{
+    return (uint64_t *)(entry & ADDRESS_BITS);
+}
+
+// The entry that maps `span` bytes at an address. Missing tables above it are made.
+static uint64_t *entry_for(uint64_t space, uint64_t virtual, uint64_t span)
+{
+    uint64_t *table = table_at(space);
+    for (uint64_t above = TOP_SPAN; above > span; above /= ENTRIES) {
+        uint64_t *entry = &table[virtual / above % ENTRIES];
+        if (!*entry)
+            *entry = new_table();
+        table = table_at(*entry);
+    }
+    return &table[virtual / span % ENTRIES];
+}
+
+void paging_map_in(uint64_t space, uint64_t virtual, uint64_t physical, size_t page_bytes,
+                   enum access access)
 {
     const uint64_t bits[] = {
         [KERNEL_RAM] = WRITABLE,         [KERNEL_DEVICE] = WRITABLE | UNCACHED,
         [USER_READ] = USER | no_execute, [USER_WRITE] = USER | WRITABLE | no_execute,
-        [USER_EXECUTE] = USER,
+        [USER_EXECUTE] = USER,           [USER_ANY] = USER | WRITABLE,
     };
-    uint64_t *table = (uint64_t *)(read_cr3() & ADDRESS_BITS);
-    for (uint64_t span = 1ull << 39; span > page_bytes; span /= ENTRIES) {
-        uint64_t *entry = &table[virtual / span % ENTRIES];
-        if (!*entry)
-            *entry = new_table();
-        table = (uint64_t *)(*entry & ADDRESS_BITS);
-    }
-    table[virtual / page_bytes % ENTRIES] = physical | bits[access] | PRESENT | ACCESSED | DIRTY |
-                                            (page_bytes > PAGE_BYTES ? LARGE : 0);
+    uint64_t always = PRESENT | ACCESSED | DIRTY | (page_bytes > PAGE_BYTES ? LARGE : 0);
+    *entry_for(space, virtual, page_bytes) =
+        access == UNMAPPED ? 0 : physical | bits[access] | always;
+}
+
+void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access)
+{
+    paging_map_in(read_cr3(), virtual, physical, page_bytes, access);
     __asm__ volatile("invlpg (%0)" : : "r"(virtual) : "memory");
+}
+
+uint64_t paging_new_space(void)
+{
+    uint64_t space = new_table() & ADDRESS_BITS, ours = read_cr3();
+    for (uint64_t at = 0; at < PAGING_BOOT_MAPPED; at += GIB)
+        if (at != SANDBOX_LOW)
+            *entry_for(space, at, GIB) = *entry_for(ours, at, GIB) & ~(uint64_t)USER;
+    *entry_for(space, BENCH_HEAP, TOP_SPAN) =
+        *entry_for(ours, BENCH_HEAP, TOP_SPAN) & ~(uint64_t)USER;
+    return space;
+}
+
+uint64_t paging_find(uint64_t virtual)
+{
+    return *entry_for(read_cr3(), virtual, LARGE_PAGE_BYTES) & ADDRESS_BITS;
 }
 
 void *paging_reach(uint64_t physical, size_t bytes, enum access access)

@@ -5,6 +5,7 @@
 #include "kernel/console.h"
 #include "kernel/cpu.h"
 #include "kernel/frame.h"
+#include "kernel/sandbox.h"
 #include "kernel/user.h"
 #include "kernel/x86.h"
 
@@ -14,7 +15,11 @@ static void handle_timer(struct trap_frame *frame)
 {
     apic_end_of_interrupt();
     enum upcall_reason reason;
-    if (alarm_take(&reason) && !(reason == UPCALL_TICK && user_in_upcall(frame)))
+    if (!alarm_take(&reason))
+        return;
+    if (sandbox_running())
+        sandbox_leave(frame, reason);
+    if (reason != UPCALL_TICK || !user_in_upcall(frame))
         user_upcall(frame, reason);
 }
 
@@ -24,27 +29,33 @@ static bool is_msr_fault(const struct trap_frame *frame)
            frame->rip < (uintptr_t)msr_access_failed;
 }
 
+// Whether the machine itself is in doubt.
+static bool is_fatal(const struct trap_frame *frame)
+{
+    return frame->vector == VECTOR_NMI || frame->vector == VECTOR_DOUBLE_FAULT ||
+           frame->vector == VECTOR_MACHINE_CHECK;
+}
+
 // Whether the bench's code caused the exception, in either ring, and the bench can be told so.
 static bool is_bench_fault(const struct trap_frame *frame)
 {
-    if (frame->vector == VECTOR_NMI || frame->vector == VECTOR_DOUBLE_FAULT ||
-        frame->vector == VECTOR_MACHINE_CHECK)
-        return false;
     return (frame->cs == USER_CODE || frame->rip >= user_image()->start) && !user_in_upcall(frame);
 }
 
 // Called by kernel/vectors.asm, which then resumes `frame`.
 void trap(struct trap_frame *frame)
 {
-    if (frame->vector == VECTOR_CALL && frame->cs == USER_CODE) {
-        frame->rax = calls_serve(frame->rax, frame->rdi, frame->rsi, frame->rdx, frame->rcx);
-    } else if (frame->vector == VECTOR_TIMER) {
+    if (frame->vector == VECTOR_TIMER) {
         handle_timer(frame);
-    } else if (is_msr_fault(frame)) {
-        frame->rip = (uintptr_t)msr_access_failed;
     } else if (frame->vector == VECTOR_SPURIOUS) {
         // It needs no answer.
-    } else if (is_bench_fault(frame)) {
+    } else if (sandbox_running() && !is_fatal(frame)) {
+        sandbox_leave(frame, UPCALL_FAULT);
+    } else if (frame->vector == VECTOR_CALL && frame->cs == USER_CODE) {
+        frame->rax = calls_serve(frame);
+    } else if (is_msr_fault(frame)) {
+        frame->rip = (uintptr_t)msr_access_failed;
+    } else if (is_bench_fault(frame) && !is_fatal(frame)) {
         user_upcall(frame, UPCALL_FAULT);
     } else {
         char text[FRAME_TEXT_BYTES];

@@ -5,12 +5,7 @@
 #include "kernel/paging.h"
 #include "kernel/x86.h"
 
-enum {
-    RFLAGS_START = 0x202
-}; // interrupts on
-
-extern const struct bench_header bench_image;     // kernel/bench_image.asm
-_Noreturn void resume(const struct trap_frame *); // kernel/vectors.asm
+extern const struct bench_header bench_image; // kernel/bench_image.asm
 
 const struct bench_header *user_image(void)
 {
@@ -34,7 +29,7 @@ static void aim(struct trap_frame *frame, uint64_t rip, uint64_t rsp)
 {
     frame->rip = rip;
     frame->cs = USER_CODE;
-    frame->rflags = RFLAGS_START;
+    frame->rflags = RFLAGS_RESERVED | RFLAGS_INTERRUPTS;
     frame->rsp = rsp;
     frame->ss = USER_DATA;
 }
@@ -49,19 +44,30 @@ void user_start(void)
     map_fresh(BENCH_UPCALL_STACK_TOP - BENCH_UPCALL_STACK_BYTES, BENCH_UPCALL_STACK_TOP);
     struct trap_frame frame = {0};
     aim(&frame, bench_image.entry, BENCH_STACK_TOP);
-    resume(&frame);
+    resume(&frame, read_cr3());
 }
 
-bool user_grow_heap(size_t total_bytes)
+bool user_grow(uint64_t area, size_t total_bytes)
 {
-    static size_t mapped;
-    for (; mapped < total_bytes; mapped += LARGE_PAGE_BYTES) {
+    static size_t sizes[2];
+    size_t *mapped = &sizes[area == BENCH_POOL];
+    if (total_bytes > memory_total_bytes())
+        return false; // and what there is stays free for the other area
+    for (; *mapped < total_bytes; *mapped += LARGE_PAGE_BYTES) {
         uint64_t frame = memory_take_large_page();
         if (!frame)
             return false;
-        paging_map(BENCH_HEAP + mapped, frame, LARGE_PAGE_BYTES, USER_WRITE);
+        paging_map(area + *mapped, frame, LARGE_PAGE_BYTES, USER_WRITE);
     }
     return true;
+}
+
+const void *user_map_module(uint64_t start, uint64_t end)
+{
+    uint64_t first = start - start % LARGE_PAGE_BYTES;
+    for (uint64_t page = first; page < end; page += LARGE_PAGE_BYTES)
+        paging_map(BENCH_MODULE + page - first, page, LARGE_PAGE_BYTES, USER_READ);
+    return (const void *)(BENCH_MODULE + start - first);
 }
 
 void user_upcall(struct trap_frame *frame, enum upcall_reason reason)

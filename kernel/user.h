@@ -8,7 +8,10 @@ const struct bench_header *user_image(void);
 // Maps the bench and enters it in ring 3.
 _Noreturn void user_start(void);
 
-bool user_grow_heap(size_t total_bytes);
+bool user_grow(uint64_t area, size_t total_bytes);
+
+// Lets the bench read that physical range, and returns where.
+const void *user_map_module(uint64_t start, uint64_t end);
 
 // Changes `frame` so that resuming it delivers an upcall about the code it described.
 void user_upcall(struct trap_frame *frame, enum upcall_reason reason);

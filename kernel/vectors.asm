@@ -42,10 +42,11 @@ enter_kernel:
     call trap
     RESUME_FRAME
 
-; _Noreturn void resume(const struct trap_frame *frame)
+; _Noreturn void resume(const struct trap_frame *frame, uint64_t space)
 global resume
 resume:
     mov rsp, rdi
+    mov cr3, rsi
     RESUME_FRAME
 
 ; void load_segments(uint64_t code, uint64_t data)

@@ -9,10 +9,7 @@
 #define WINDOW_SECONDS 0.02  // well under the 55 ms in which the PIT wraps
 #define PATIENCE 400000000ul // TSC ticks to wait for a clock that stands still
 
-enum {
-    MAX_SOURCES = 8,
-    READINGS = 3
-};
+enum { MAX_SOURCES = 8, READINGS = 3 };
 
 static uint64_t bracket(const struct clock_reading *reading)
 {

@@ -7,11 +7,7 @@
 #define LEAF_BRAND 0x80000002u
 #define MSR_AMD_DE_CFG 0xC0011029u
 
-enum {
-    DE_CFG_LFENCE_SERIALIZES = 1 << 1,
-    FAMILY_ZEN = 0x17,
-    FAMILY_ZEN3 = 0x19
-};
+enum { DE_CFG_LFENCE_SERIALIZES = 1 << 1, FAMILY_ZEN = 0x17, FAMILY_ZEN3 = 0x19 };
 
 struct cpu cpu;
 

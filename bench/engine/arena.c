@@ -3,9 +3,7 @@
 #include "bench/engine/runner.h"
 #include "bench/platform/memory.h"
 
-enum {
-    CACHE_LINE_BYTES = 64
-};
+enum { CACHE_LINE_BYTES = 64 };
 
 static char *heap;
 static size_t used, usable;

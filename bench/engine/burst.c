@@ -3,9 +3,7 @@
 #include "bench/engine/stats.h"
 #include "kernel/x86.h"
 
-enum {
-    MAX_DITHER = 256
-};
+enum { MAX_DITHER = 256 };
 
 // A random delay makes a reading fall anywhere within a step of the TSC. The mean of many readings
 // then resolves far less than a step.

@@ -7,11 +7,7 @@
 #include "bench/engine/timers.h"
 
 // Everything is timed in a short and a long run. Their difference has no overhead in it.
-enum leg {
-    LEG_SHORT,
-    LEG_LONG,
-    LEG_COUNT
-};
+enum leg { LEG_SHORT, LEG_LONG, LEG_COUNT };
 
 enum {
     BURST_MAX_READINGS = 512,
@@ -24,7 +20,7 @@ struct reading {
 };
 
 struct burst_order {
-    enum timer_id timer;
+    uint64_t timer; // an enum timer_id
     uint64_t loops[LEG_COUNT];
     uint64_t reference_loops; // of its long leg
     uint64_t warm_up_ticks;   // readings that start this early are thrown away

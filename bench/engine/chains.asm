@@ -1,6 +1,6 @@
 ; Code of known cost: see chains.h. No step adds an immediate, which recent Intel cores fold away.
 
-%include "bench/engine/function.inc"
+%include "bench/platform/function.inc"
 
 CHAIN_STEPS equ 64
 

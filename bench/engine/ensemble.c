@@ -56,9 +56,7 @@ struct ensemble_summary ensemble_summarize(const struct ensemble *ensembles, siz
 double tsc_step(const uint32_t seen[STEP_SPAN])
 {
     // The intervals of a coarse TSC form clusters, of up to three neighbouring values.
-    enum {
-        CLUSTER_WIDTH = 3
-    };
+    enum { CLUSTER_WIDTH = 3 };
     double gaps[STEP_SPAN];
     size_t gap_count = 0, last = 0, width = 0;
     for (size_t i = 0; i < STEP_SPAN; i++) {

@@ -26,9 +26,7 @@ struct ensemble_summary {
 
 struct ensemble_summary ensemble_summarize(const struct ensemble *ensembles, size_t count);
 
-enum {
-    STEP_SPAN = 512
-};
+enum { STEP_SPAN = 512 };
 
 // The least amount by which the TSC moves. `seen[i]` counts the intervals of i ticks more than the
 // shortest, among many whose true lengths cover the span evenly.

@@ -4,10 +4,7 @@
 #include "bench/engine/burst.h"
 #include "bench/engine/stats.h"
 
-enum {
-    BLOCK_READINGS = 16,
-    HISTOGRAM_BINS = 12
-};
+enum { BLOCK_READINGS = 16, HISTOGRAM_BINS = 12 };
 
 // What the legs of every reading hold.
 struct legs {

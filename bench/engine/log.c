@@ -1,13 +1,11 @@
 #include "bench/engine/log.h"
 
+#include "bench/engine/crc32.h"
 #include "bench/platform/console.h"
 
 #define MARKER "BB1" // the digit is the format's version
-#define CRC32_POLYNOMIAL 0xEDB88320u
 
-enum {
-    MAX_DEPTH = 8
-};
+enum { MAX_DEPTH = 8 };
 
 static uint32_t run, crc;
 static uint64_t sequence;
@@ -26,9 +24,7 @@ static void put(char byte)
     if (pending_bytes == sizeof pending)
         flush();
     pending[pending_bytes++] = byte;
-    crc ^= (uint8_t)byte;
-    for (int i = 0; i < 8; i++)
-        crc = crc >> 1 ^ (crc & 1 ? CRC32_POLYNOMIAL : 0);
+    crc = crc32_of(crc, &byte, 1);
 }
 
 PRINTF_LIKE(1) static void print(const char *format, ...)
@@ -129,7 +125,7 @@ void log_open(uint32_t run_id)
 
 void log_begin(const char *kind)
 {
-    crc = ~0u;
+    crc = 0;
     print(MARKER " %08x %lu %s ", run, sequence++, kind);
     first_in_group = true;
     log_object(NULL);
@@ -138,7 +134,7 @@ void log_begin(const char *kind)
 void log_end(void)
 {
     log_close();
-    print(" *%08x\n", ~crc);
+    print(" *%08x\n", crc);
     flush();
 }
 

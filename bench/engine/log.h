@@ -21,6 +21,4 @@ void log_array(const char *key);
 void log_close(void); // the innermost object or array
 
 // Enough digits for any integer that a double holds exactly.
-enum {
-    EXACT_DIGITS = 17
-};
+enum { EXACT_DIGITS = 17 };

@@ -1,7 +1,5 @@
 #include "bench/engine/plan.h"
 
-#include "kernel/libc.h"
-
 struct plan plan;
 
 static const char *const DEFAULT_PLAN[] = {"tsc/", "crypto/", "throttle/"};
@@ -53,7 +51,14 @@ bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count)
     return true;
 }
 
-PRINTF_LIKE(1) static void complain(const char *format, ...)
+bool scan_seconds(const char *text, double *seconds)
+{
+    bool good = scan_number(&text, seconds);
+    scan_word(&text, "s");
+    return good && !*text && *seconds <= 3600;
+}
+
+void plan_complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -90,7 +95,7 @@ static bool set_option(const char *word)
             continue;
         const char *expected = option->parse(value);
         if (expected)
-            complain("'%.80s': %s must be %s", word, option->name, expected);
+            plan_complain("'%.80s': %s must be %s", word, option->name, expected);
         return true;
     }
     return false;
@@ -103,7 +108,8 @@ static void take_word(const char *word)
     else if (strcmp(word, "list") == 0)
         plan.list = true;
     else if (!set_option(word) && !choose_by_prefix(word))
-        complain("'%.80s' is neither a benchmark nor an option; `barebench list` shows them", word);
+        plan_complain("'%.80s' is neither a benchmark nor an option; `barebench list` shows them",
+                      word);
 }
 
 void plan_parse(const char *text)

@@ -3,10 +3,9 @@
 
 #include "bench/engine/registry.h"
 #include "kernel/abi.h"
+#include "kernel/libc.h"
 
-enum {
-    PLAN_MAX_BENCHMARKS = 256
-};
+enum { PLAN_MAX_BENCHMARKS = 256 };
 
 struct plan {
     const struct benchmark *benchmarks[PLAN_MAX_BENCHMARKS]; // in the order asked for, each once
@@ -26,3 +25,9 @@ void plan_parse(const char *text);
 bool scan_word(const char **text, const char *word);
 bool scan_number(const char **text, double *number);                              // as 12 or 0.5
 bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count); // as 12, 4k or 1m
+
+// All of the text, as 0.5 or 2s, up to an hour.
+bool scan_seconds(const char *text, double *seconds);
+
+// Keeps the first mistake in `plan.error`.
+PRINTF_LIKE(1) void plan_complain(const char *format, ...);

@@ -3,24 +3,10 @@
 #include "bench/engine/arena.h"
 #include "bench/engine/log.h"
 
-enum {
-    PLAIN_DIGITS = 14,
-    VALUE_DIGITS = 7,
-    ERROR_DIGITS = 3,
-    SERIES_DIGITS = 6
-};
+enum { PLAIN_DIGITS = 14, VALUE_DIGITS = 7, ERROR_DIGITS = 3, SERIES_DIGITS = 6 };
 
 // The members of a result record, in their order there.
-enum group {
-    PARAMS,
-    BASELINE,
-    INFO,
-    FLAGS,
-    METRICS,
-    DETAILS,
-    SERIES,
-    GROUP_COUNT
-};
+enum group { PARAMS, BASELINE, INFO, FLAGS, METRICS, DETAILS, SERIES, GROUP_COUNT };
 
 static const struct {
     const char *key;

@@ -6,9 +6,7 @@
 #include "bench/engine/survey.h"
 #include "kernel/frame.h"
 
-enum {
-    MAX_UNDOS = 8
-};
+enum { MAX_UNDOS = 8 };
 
 struct job {
     const struct benchmark *benchmark;

@@ -279,8 +279,7 @@ static const char *parse_error(const char *value)
 
 static const char *parse_seconds(const char *value, double *seconds)
 {
-    bool good = scan_number(&value, seconds) && (scan_word(&value, "s"), !*value);
-    return good && *seconds <= 3600 ? NULL : "seconds from 0 to 3600, as 0.5";
+    return scan_seconds(value, seconds) ? NULL : "seconds from 0 to 3600, as 0.5";
 }
 
 static const char *parse_time(const char *value)

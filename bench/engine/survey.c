@@ -16,10 +16,7 @@ struct survey survey;
 // second. Not every emulator admits to being one.
 static bool behaves_like_an_emulator(void)
 {
-    enum {
-        LOOPS = 64,
-        TRIALS = 15
-    };
+    enum { LOOPS = 64, TRIALS = 15 };
     timed_function *const chains[] = {chain_add, chain_multiply, chain_float_add};
     double least[COUNT(chains)];
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -42,10 +39,7 @@ static enum environment find_environment(void)
 
 static double find_tsc_step(void)
 {
-    enum {
-        INTERVALS = 4096,
-        MAX_DELAY = 1024
-    };
+    enum { INTERVALS = 4096, MAX_DELAY = 1024 };
     uint64_t intervals[INTERVALS], shortest = UINT64_MAX, seed = 0;
     for (size_t i = 0; i < INTERVALS; i++) {
         intervals[i] =

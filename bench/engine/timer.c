@@ -70,18 +70,14 @@ static double least_of_few(enum timer_id id, uint64_t loops)
 
 static bool is_ring0_interpreted(void)
 {
-    enum {
-        LOOPS = 4
-    };
+    enum { LOOPS = 4 };
     return least_of_few(TIMER_CR0, LOOPS) - least_of_few(TIMER_CR0, 0) >
            INTERPRETED_SLOWDOWN * least_of_few(TIMER_LFENCE, LOOPS);
 }
 
 static double sample_ticks(enum timer_id id)
 {
-    enum {
-        SAMPLES = 16
-    };
+    enum { SAMPLES = 16 };
     uint64_t samples[SAMPLES];
     double ticks[3];
     for (size_t i = 0; i < COUNT(ticks); i++) {

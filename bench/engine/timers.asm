@@ -2,9 +2,9 @@
 ; TIMER builds a row of timer_methods (timers.h).
 ;
 ; A start leaves the TSC in R8D and R9D (low, high), a stop in R10D and R11D. Both may overwrite
-; RAX, RBX, RCX and RDX.
+; RAX, RBX, RCX and RDX, and leave the flags alone.
 
-%include "bench/engine/function.inc"
+%include "bench/platform/function.inc"
 
 %macro READ 3                           ; instruction, low, high
     %1
@@ -13,7 +13,7 @@
 %endmacro
 
 %macro CPUID_0 0
-    xor eax, eax                        ; its cost depends on the leaf
+    mov eax, 0                          ; its cost depends on the leaf
     cpuid
 %endmacro
 
@@ -114,8 +114,15 @@ FUNCTION timer_%1_empty
 FUNCTION timer_%1_loop
     ENSEMBLE {%2}, GROWING_LOOP, {%3}
 
+%%start:
+    %2
+%%stop:
+    %3
+%%end:
+
 section .data.rel.ro
     dq timer_%1_time, timer_%1_empty, timer_%1_loop
+    dq %%start, %%stop, %%stop, %%end
 %endmacro
 
 section .data.rel.ro progbits alloc noexec write align=8

@@ -108,11 +108,7 @@ static const struct contender {
     const char *name;
     run_fn *run;
     int variant;
-    enum {
-        PEER,
-        OUR_HALF,
-        OUR_PAIR
-    } kind;
+    enum { PEER, OUR_HALF, OUR_PAIR } kind;
 } contenders[] = {
     {"OpenSSL", run_openssl, 0, PEER}, // first: the reference for the others' output
     {"ipsec-mb auto", run_ipsec_mb, 0, PEER},
@@ -126,9 +122,7 @@ static const struct contender {
     {"sha-ni stitched", run_stitched, STITCH_SHA_NI, OUR_PAIR},
 };
 
-enum {
-    CONTENDERS = sizeof contenders / sizeof *contenders
-};
+enum { CONTENDERS = sizeof contenders / sizeof *contenders };
 
 static bool runs_here[CONTENDERS];
 
@@ -202,9 +196,7 @@ static uint64_t ticks(void)
 
 static double cycles_per_tick(void)
 {
-    enum {
-        UNROLL = 64
-    };
+    enum { UNROLL = 64 };
     uint64_t product = 1, start = ticks();
 
     for (int i = 0; i < IMUL_CHAIN / UNROLL; i++)

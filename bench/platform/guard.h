@@ -7,6 +7,7 @@ enum ending {
     ENDING_RETURNED,
     ENDING_FAULT,
     ENDING_DEADLINE,
+    ENDING_SYSTEM_CALL, // only in a sandbox
 };
 
 // The frame and address mean something only if the code did not return.

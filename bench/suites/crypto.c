@@ -5,10 +5,7 @@
 #include "bench/engine/sampler.h"
 #include "crypto/stitch.h"
 
-enum {
-    MAX_SIZES = 32,
-    MAX_SIZE = 16 << 20
-};
+enum { MAX_SIZES = 32, MAX_SIZE = 16 << 20 };
 
 static uint64_t sizes[MAX_SIZES] = {64, 256, 1504, 16384};
 static size_t size_count = 4;

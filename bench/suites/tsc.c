@@ -28,11 +28,7 @@ enum {
     EMULATED_ITERATION_TICKS = 8000,
 };
 
-enum test {
-    TEST_EMPTY,
-    TEST_LOOP,
-    TEST_COUNT
-};
+enum test { TEST_EMPTY, TEST_LOOP, TEST_COUNT };
 
 static uint64_t ensemble_count = DEFAULT_ENSEMBLES, asked_size;
 static bool raw;

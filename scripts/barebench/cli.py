@@ -1,80 +1,37 @@
 """The `barebench` command."""
 
 import math
+import re
 import sys
-from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial, reduce, wraps
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import click
 
-from barebench.capture import Capture, Patience, follow, new_log
+from barebench.capture import Capture, Patience, check_log_folder, follow, new_log
+from barebench.code import CodeOptions
+from barebench.code.inputs import build_module
 from barebench.errors import Exit, Refusal
 from barebench.image import write_iso
 from barebench.launch import check_target, launch
+from barebench.options import (
+    code_options,
+    log_option,
+    style_options,
+    target_options,
+    timeout_option,
+    timing_options,
+)
 from barebench.output import Style, show, tell
 from barebench.plan import catalogue, checked_plan
 from barebench.records import Scanner, refuse_format
 from barebench.runs import assemble
 from barebench.sources import Stream, open_port
-from barebench.targets import Target
+from barebench.targets import Job, Target
 
-Command = Callable[..., None]
-Decorator = Callable[[Command], Command]
-choice = partial(click.Choice, case_sensitive=False)
-
-
-def bundle(name: str, kind: type, *options: Decorator) -> Decorator:
-    """Options that reach the command as one argument, a dataclass with a field for each."""
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def bundled(**arguments: Any) -> None:
-            fields = {field: arguments.pop(field) for field in kind.__annotations__}
-            command(**arguments, **{name: kind(**fields)})
-
-        result: Command = bundled
-        return reduce(lambda so_far, option: option(so_far), reversed(options), result)
-
-    return decorate
-
-
-style_options = bundle(
-    "style",
-    Style,
-    click.option("--format", type=choice(["table", "json"]), default="table"),
-    click.option("--details", is_flag=True, help="Show every metric in the table."),
-)
-timeout_option = click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=Target.timeout,
-    metavar="SECONDS",
-    help="Give up when the image is silent this long past its own deadline.",
-)
-target_options = bundle(
-    "target",
-    Target,
-    click.option("--on", type=choice(["auto", "kvm", "tcg", "bochs", "linux"]), default="auto"),
-    click.option("--boot", type=choice(["direct", "bios", "uefi"]), help="[default: direct]"),
-    click.option("--medium", type=choice(["cd", "usb"]), default="cd", help="For bios and uefi."),
-    click.option("--cpus", type=click.IntRange(1, 255), default=Target.cpus),
-    click.option(
-        "--memory", "memory_mib", type=click.IntRange(32), default=Target.memory_mib, metavar="MIB"
-    ),
-    click.option("--cpu-model", metavar="NAME", help="As QEMU or Bochs names it."),
-    click.option("--extra", multiple=True, help="Arguments for QEMU, or a line of bochsrc."),
-    timeout_option,
-)
-log_option = click.option(
-    "-o",
-    "--output",
-    "folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for serial.log.  [default: runs/DATE-TIME]",
-)
+PLAN_OPTION = re.compile(r"[A-Za-z]+=\S*|smoke")
 
 
 class Commands(click.Group):
@@ -119,17 +76,68 @@ def conclude(capture: Capture, log: BinaryIO, style: Style) -> NoReturn:
 def run(plan: tuple[str, ...], target: Target, folder: Path | None, style: Style) -> None:
     """Boot the image in an emulator, run a plan and show the results."""
     check_target(target)
-    words = checked_plan(plan)
+    job = Job(checked_plan(plan))
     with new_log(folder) as log:
-        conclude(launch(target, words, log, fallback="tcg"), log, style)
+        conclude(launch(target, job, log, fallback="tcg"), log, style)
+
+
+@main.command()
+@click.argument("arguments", nargs=-1, required=True, metavar="CODE...")
+@code_options
+@timing_options
+@target_options
+@log_option
+@style_options
+def measure(
+    arguments: tuple[str, ...],
+    options: CodeOptions,
+    timing: list[str],
+    target: Target,
+    folder: Path | None,
+    style: Style,
+) -> None:
+    """Measure your own code, and rank the candidates.
+
+    CODE is a snippet in Intel syntax, such as 'imul rax, rax; add rax, rbx'; a file of snippets,
+    with NAME: CODE on each line; a .c, .cpp, .asm, .S, .o or .a file; or an option of a plan,
+    such as ring=0 or error=0.1.
+    """
+    check_target(target)
+    check_log_folder(folder)
+    words = [argument for argument in arguments if PLAN_OPTION.fullmatch(argument)]
+    code = [argument for argument in arguments if not PLAN_OPTION.fullmatch(argument)]
+    if not code:
+        raise Refusal("there is no code to measure")
+    if any(word.lower().startswith("sizes=") for word in words):
+        raise Refusal("sizes= is for the crypto suite; for your own code, use --sizes")
+    job = Job([*checked_plan([*words, *timing]), "measure"], build_module(code, options))
+    with new_log(folder) as log:
+        conclude(launch(target, job, log, fallback="linux"), log, style)
 
 
 @main.command()
 @click.argument("plan", nargs=-1)
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
-def image(plan: tuple[str, ...], output: Path) -> None:
+@click.option(
+    "--measure",
+    "code",
+    multiple=True,
+    metavar="CODE",
+    help="Add code, as `barebench measure` takes it. It runs last.",
+)
+@code_options
+@timing_options
+def image(
+    plan: tuple[str, ...],
+    output: Path,
+    code: tuple[str, ...],
+    options: CodeOptions,
+    timing: list[str],
+) -> None:
     """Write an ISO that runs a plan: for BIOS and UEFI, for a CD or a USB stick."""
-    write_iso(output, checked_plan(plan))
+    words = checked_plan([*plan, *timing])
+    module = build_module(code, options)
+    write_iso(output, Job([*words, "measure"], module) if code else Job(words))
 
 
 @main.command()

@@ -1,8 +1,12 @@
 """Figures that compare one result with another."""
 
+import math
+
 from uncertainties import ufloat
 
 from barebench.model import Metric, Params, Result
+
+USER_CODE = "measure/"
 
 
 def ratio(numerator: Metric, denominator: Metric) -> Metric | None:
@@ -13,6 +17,27 @@ def ratio(numerator: Metric, denominator: Metric) -> Metric | None:
         denominator.value, denominator.error
     )
     return Metric(value=quotient.nominal_value, error=quotient.std_dev)
+
+
+def add_ranks(results: list[Result]) -> None:
+    """Ranks a user's candidates of equal parameters. Those too close to tell apart share a rank."""
+    contests: dict[tuple[object, ...], list[Result]] = {}
+    for result in results:
+        if result.name.startswith(USER_CODE) and "cycles" in result.metrics:
+            contests.setdefault(tuple(result.params.items()), []).append(result)
+    for rivals in contests.values():
+        if len(rivals) < 2:
+            continue
+        rivals.sort(key=lambda result: result.metrics["cycles"].value)
+        fastest = leader = rivals[0].metrics["cycles"]
+        rank = 1
+        for place, result in enumerate(rivals, 1):
+            cycles = result.metrics["cycles"]
+            if cycles.value - leader.value > math.hypot(cycles.error or 0, leader.error or 0):
+                leader, rank = cycles, place
+            relative = Metric(value=1) if cycles is fastest else ratio(cycles, fastest)
+            result.metrics |= {"times_fastest": relative} if relative else {}
+            result.metrics["rank"] = Metric(value=rank)
 
 
 def add_gains(results: list[Result]) -> None:

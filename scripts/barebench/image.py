@@ -7,6 +7,7 @@ from string import Template
 from tempfile import TemporaryDirectory
 
 from barebench.errors import Refusal
+from barebench.targets import MODULE_NAME, Job
 from barebench.tools import ROOT, built, run_tool
 
 VOLUME_ID = "BAREBENCH"
@@ -22,7 +23,7 @@ def _is_our_image(path: Path) -> bool:
         return file.read(32).rstrip() == VOLUME_ID.encode()
 
 
-def write_iso(path: Path, plan: list[str]) -> None:
+def write_iso(path: Path, job: Job) -> None:
     path = path.resolve()
     if path.exists() and not _is_our_image(path):
         raise Refusal(f"{path} exists and is not a barebench image, so it stays as it is")
@@ -33,7 +34,10 @@ def write_iso(path: Path, plan: list[str]) -> None:
         (boot / "grub").mkdir(parents=True)
         shutil.copy(built("barebench.mb"), boot)
         config = Template((ROOT / "boot/grub.cfg").read_text())
-        (boot / "grub/grub.cfg").write_text(config.substitute(plan=shlex.join(plan)))
+        module = f"module2 --nounzip /boot/{MODULE_NAME}" if job.save_module(boot) else ""
+        (boot / "grub/grub.cfg").write_text(
+            config.substitute(plan=shlex.join(job.plan), module=module)
+        )
         options = [f"--install-modules={GRUB_MODULES}", "--fonts=", "--locales=", "--themes="]
         run_tool(
             ["grub-mkrescue", *options, "-o", "image.iso", "tree", "-volid", VOLUME_ID], cwd=folder

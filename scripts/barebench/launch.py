@@ -11,7 +11,7 @@ from barebench.capture import Capture, Patience, Source, follow
 from barebench.errors import Refusal
 from barebench.output import tell
 from barebench.sources import start_child
-from barebench.targets import Target, bochs, qemu
+from barebench.targets import MODULE_NAME, Job, Target, bochs, qemu
 from barebench.tools import built
 
 KVM_DEVICE = "/dev/kvm"
@@ -34,31 +34,34 @@ def _kvm_is_open() -> bool:
     return os.access(KVM_DEVICE, os.R_OK | os.W_OK)
 
 
-def _start(target: Target, plan: list[str], folder: Path) -> AbstractContextManager[Source]:
+def _start(target: Target, job: Job, folder: Path) -> AbstractContextManager[Source]:
     if target.on == "linux":
-        return start_child([built("barebench-linux"), *plan])
+        module = ["--module", str(folder / MODULE_NAME)] if job.save_module(folder) else []
+        return start_child([built("barebench-linux"), *module, *job.plan])
     if target.on == "bochs":
-        return bochs.start(target, plan, folder)
-    return qemu.start(target, plan, folder)
+        return bochs.start(target, job, folder)
+    return qemu.start(target, job, folder)
 
 
-def _run_on(target: Target, plan: list[str], log: BinaryIO, first_record: float) -> Capture:
+def _run_on(target: Target, job: Job, log: BinaryIO, first_record: float) -> Capture:
     slowdown = bochs.SLOWDOWN if target.on == "bochs" else 1
-    with TemporaryDirectory() as folder, _start(target, plan, Path(folder)) as source:
+    with TemporaryDirectory() as folder, _start(target, job, Path(folder)) as source:
         return follow(source, log, Patience(first_record, target.timeout, slowdown))
 
 
-def launch(target: Target, plan: list[str], log: BinaryIO, fallback: str) -> Capture:
+def launch(target: Target, job: Job, log: BinaryIO, fallback: str) -> Capture:
     """For `auto`, the boot itself is the probe: KVM works if the first record arrives."""
     direct = target.boot in (None, "direct") and target.on != "bochs"
     if target.on == "auto":
         if direct and _kvm_is_open():
             seconds = min(KVM_PROBE_SECONDS, target.timeout)
-            capture = _run_on(replace(target, on="kvm"), plan, log, seconds)
+            capture = _run_on(replace(target, on="kvm"), job, log, seconds)
             if capture.records or capture.interrupted or capture.scanner.fatal:
                 return capture
             tell(f"KVM did not work: {capture.problem}", "yellow")
+        if not direct and fallback == "linux":
+            raise Refusal("--boot bios and uefi need --on kvm, or --on tcg for emulated timings")
         if direct:
             tell(f"With no working KVM, this runs --on {fallback}.", "yellow")
         target = replace(target, on=fallback)
-    return _run_on(target, plan, log, target.timeout + (0 if direct else FIRMWARE_SECONDS))
+    return _run_on(target, job, log, target.timeout + (0 if direct else FIRMWARE_SECONDS))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from barebench.derive import add_gains
+from barebench.derive import add_gains, add_ranks
 from barebench.model import Result, Run
 from barebench.records import Record
 
@@ -36,6 +36,7 @@ def _run_of(records: list[Record]) -> Run:
     if not run.environment and run.results and all("emulated" in r.flags for r in run.results):
         run.environment = "emulated"
     add_gains(run.results)
+    add_ranks(run.results)
     return run
 
 

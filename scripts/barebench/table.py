@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -12,9 +13,14 @@ from barebench.model import Metric, Result, Run
 
 UNBOUNDED_WIDTH = 100_000
 UNITS = {"ticks2": "ticks²", "ticks4": "ticks⁴"}
+BRIEF_INFO = {"flags", "supplied", "arguments"}
+DETAILED_INFO = {"compiler", "timer", "cycles_from", "spread_of", "registers"}
+MAX_SORTED_ROWS = 16  # a longer list is for looking things up in, and keeps its order
 FLAG_MEANINGS = {
     "emulated": "timed on an emulator, so the figures are meaningless",
     "disturbed": "the core's sibling or a neighbour stayed busy; the error allows for that",
+    "once": "the cost of a single execution, from an idle pipeline until its last result",
+    "cold": "the same as once, with the caches evicted before each execution",
     "unfenced-timer": "the timer asked for lets code run across its readings",
     "unfenced": "the timer lets code run across its readings",
     "unsteady-minima": "the least empty sample varies between ensembles",
@@ -65,6 +71,7 @@ def _parts(run: Run, details: bool) -> Iterator[RenderableType]:
             yield title
             yield _table(alike, details)
         yield from (_remark(result) for result in results if result.reason)
+        yield from _conditions(results, details)
     flags = {flag for result in run.results for flag in result.flags}
     if meanings := [f"{flag}: {text}" for flag, text in FLAG_MEANINGS.items() if flag in flags]:
         yield Text("\n".join(["", *meanings]), style="dim")
@@ -109,6 +116,14 @@ def _header(name: str) -> Text:
     return Text("\n".join(lines))
 
 
+def _by_rank(results: list[Result]) -> Iterator[Result]:
+    for _, group in groupby(results, key=lambda result: result.params):
+        rivals = list(group)
+        if len(rivals) <= MAX_SORTED_ROWS and all("rank" in r.metrics for r in rivals):
+            rivals.sort(key=lambda result: result.metrics["cycles"].value)
+        yield from rivals
+
+
 def _table(results: list[Result], details: bool) -> Table:
     metrics = dict.fromkeys(
         name for r in results for name, metric in r.metrics.items() if details or not metric.detail
@@ -124,13 +139,21 @@ def _table(results: list[Result], details: bool) -> Table:
         table.add_column(_header(name), justify="right")
     if flagged:
         table.add_column(style="yellow")
-    for result in results:
+    for result in _by_rank(results):
         cells = [result.name.partition("/")[2]] if named else []
         cells += [str(value) for value in result.params.values()]
         cells += [format_metric(result.metrics[m]) if m in result.metrics else "" for m in metrics]
         cells += [" ".join(result.flags)] if flagged else []
         table.add_row(*map(plain, cells))
     return table
+
+
+def _conditions(results: list[Result], details: bool) -> Iterator[Text]:
+    """Each different value once."""
+    pairs = dict.fromkeys(pair for result in results for pair in result.info.items())
+    for key, text in pairs:
+        if key in (BRIEF_INFO | DETAILED_INFO if details else BRIEF_INFO):
+            yield plain(f"{key.replace('_', ' ')}: {text}", "dim")
 
 
 def _remark(result: Result) -> Text:

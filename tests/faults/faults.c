@@ -7,9 +7,7 @@
 #include "crypto/stitch.h"
 #include "kernel/x86.h"
 
-enum {
-    PVPANIC_PORT = 0x505
-};
+enum { PVPANIC_PORT = 0x505 };
 
 static void fine(struct bench_case which)
 {

@@ -8,11 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    CLOCK_MODULATION = 0x19A,
-    ENABLE = 0x10,
-    DUTY = 0x0F
-};
+enum { CLOCK_MODULATION = 0x19A, ENABLE = 0x10, DUTY = 0x0F };
 
 static uint64_t modulation, crash_at;
 static bool fine;

@@ -8,31 +8,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "kernel/libc.h"
+#include "bench/platform/linux/signals.h"
 
-enum {
-    SIGNAL_DEADLINE = SIGALRM,
-    SIGNAL_TICK = SIGUSR1
-};
-
-static double seconds_per_tick;
+double seconds_per_tick;
 static timer_t deadline_timer, tick_timer;
 static sigjmp_buf recovery;
 static volatile sig_atomic_t guarding;
 static struct outcome outcome;
 static void (*tick_handler)(void);
-
-static struct trap_frame frame_of(const greg_t *r)
-{
-    // clang-format off
-    return (struct trap_frame){
-        r[REG_RAX], r[REG_RBX], r[REG_RCX], r[REG_RDX], r[REG_RSI], r[REG_RDI], r[REG_RBP],
-        r[REG_R8], r[REG_R9], r[REG_R10], r[REG_R11], r[REG_R12], r[REG_R13], r[REG_R14],
-        r[REG_R15], .vector = r[REG_TRAPNO], .error = r[REG_ERR], .rip = r[REG_RIP],
-        .cs = (uint16_t)r[REG_CSGSFS], .rflags = r[REG_EFL], .rsp = r[REG_RSP],
-    };
-    // clang-format on
-}
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -40,9 +23,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         tick_handler();
     } else if (guarding) {
         guarding = false;
-        outcome.ending = number == SIGNAL_DEADLINE ? ENDING_DEADLINE : ENDING_FAULT;
-        outcome.frame = frame_of(((ucontext_t *)context)->uc_mcontext.gregs);
-        outcome.address = (uintptr_t)info->si_addr;
+        outcome = signal_outcome(info, context);
         siglongjmp(recovery, 1);
     } else if (number != SIGNAL_DEADLINE) {
         signal(number, SIG_DFL);
@@ -69,13 +50,7 @@ static void set_timer(timer_t timer, uint64_t ticks, bool periodic)
 
 void guard_init(double tsc_hz)
 {
-    static char stack[256 << 10];
-    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGNAL_DEADLINE, SIGNAL_TICK};
-    struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    for (size_t i = 0; i < COUNT(signals); i++)
-        sigaction(signals[i], &action, NULL);
+    signals_catch(on_signal);
     seconds_per_tick = 1 / tsc_hz;
     deadline_timer = new_timer(SIGNAL_DEADLINE);
     tick_timer = new_timer(SIGNAL_TICK);

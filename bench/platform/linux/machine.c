@@ -1,8 +1,11 @@
-// The bench as a Linux program: its arguments are the plan, and standard output is the log.
+// The bench as a Linux program. Standard output is the log.
+//
+// Usage: PROGRAM [--module FILE] [PLAN]
 #define _GNU_SOURCE
 #include "bench/platform/machine.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +18,7 @@
 #include "kernel/libc.h"
 #include "kernel/x86.h"
 
-enum {
-    EXIT_USAGE = 2,
-    NANOSECONDS = 1000000000
-};
+enum { EXIT_USAGE = 2, NANOSECONDS = 1000000000 };
 
 static size_t memory_bytes(void)
 {
@@ -34,9 +34,24 @@ static void stay_on_this_cpu(void)
         err(EXIT_FAILURE, "cannot stay on one CPU");
 }
 
+static void map_module(const char *path, struct launch *launch)
+{
+    int file = open(path, O_RDONLY);
+    launch->module_bytes = lseek(file, 0, SEEK_END);
+    launch->module = mmap(NULL, launch->module_bytes, PROT_READ, MAP_PRIVATE, file, 0);
+    if (launch->module == MAP_FAILED)
+        errx(EXIT_USAGE, "cannot read %s", path);
+    close(file);
+}
+
 int main(int argc, char **argv)
 {
     static struct launch launch = {.protocol = "linux"};
+    if (argc > 2 && strcmp(argv[1], "--module") == 0) {
+        map_module(argv[2], &launch);
+        argc -= 2;
+        argv += 2;
+    }
     size_t used = 0;
     for (int i = 1; i < argc; i++) {
         used += snprintf(launch.plan + used, sizeof launch.plan - used, &" %s"[i == 1], argv[i]);
@@ -89,6 +104,7 @@ void *heap_grow(size_t total_bytes)
             return NULL;
         heap = (char *)ROUND_UP((uintptr_t)reserved, HEAP_PAGE_BYTES);
         madvise(heap, limit, MADV_HUGEPAGE); // as in the image, where the system allows it
+        madvise(heap, limit, MADV_DONTFORK); // no sandbox sees it
     }
     if (total_bytes > limit || mprotect(heap, total_bytes, PROT_READ | PROT_WRITE))
         return NULL;

@@ -3,16 +3,10 @@
 
 #include "bench/platform/console.h"
 #include "bench/platform/metal/call.h"
+#include "bench/platform/vector.h"
 #include "kernel/frame.h"
 #include "kernel/libc.h"
 #include "kernel/x86.h"
-
-enum {
-    CPUID1_ECX_OSXSAVE = 1 << 27
-};
-
-void reset_vector_state(void); // entry.asm
-bool upcall_uses_xsave;        // read by entry.asm
 
 static void *recovery[5];
 static volatile bool guarding;
@@ -22,7 +16,6 @@ static void (*tick_handler)(void);
 void guard_init(double tsc_hz)
 {
     (void)tsc_hz; // the kernel keeps time in ticks
-    upcall_uses_xsave = cpuid_instruction(1, 0).ecx & CPUID1_ECX_OSXSAVE;
 }
 
 static void die(const struct upcall *upcall)
@@ -37,13 +30,14 @@ static void die(const struct upcall *upcall)
 void upcall_handle(const struct upcall *upcall)
 {
     if (upcall->reason == UPCALL_TICK) {
+        vector_reset();
         tick_handler();
     } else if (guarding) {
         guarding = false;
         outcome.ending = upcall->reason == UPCALL_FAULT ? ENDING_FAULT : ENDING_DEADLINE;
         outcome.frame = upcall->frame;
         outcome.address = upcall->address;
-        reset_vector_state();
+        vector_reset();
         __builtin_longjmp(recovery, 1);
     } else if (upcall->reason == UPCALL_FAULT) {
         die(upcall);

@@ -5,11 +5,14 @@
 #include "bench/platform/memory.h"
 #include "bench/platform/metal/call.h"
 #include "bench/platform/registers.h"
+#include "bench/platform/vector.h"
 
 // Called by entry.asm.
 void metal_main(void)
 {
     static struct launch launch;
+    vector_init();
+    vector_reset();
     kernel_call(CALL_DESCRIBE, (uintptr_t)&launch, 0, 0, 0);
     kernel_call(CALL_EXIT, bench_main(&launch), 0, 0, 0);
 }
@@ -36,7 +39,7 @@ void console_write(const char *text, size_t bytes)
 
 void *heap_grow(size_t total_bytes)
 {
-    return kernel_call(CALL_GROW_HEAP, total_bytes, 0, 0, 0) ? (void *)BENCH_HEAP : NULL;
+    return kernel_call(CALL_GROW, BENCH_HEAP, total_bytes, 0, 0) ? (void *)BENCH_HEAP : NULL;
 }
 
 struct cpuid cpuid(uint32_t leaf, uint32_t subleaf)

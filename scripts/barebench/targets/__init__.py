@@ -1,6 +1,9 @@
 """The machines on which `barebench run` can start the bench."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+MODULE_NAME = "code.mod"
 
 
 @dataclass(frozen=True)
@@ -9,7 +12,17 @@ class Target:
     boot: str | None = None
     medium: str = "cd"
     cpus: int = 1
-    memory_mib: int = 256
+    memory_mib: int = 1024
     cpu_model: str | None = None
     extra: tuple[str, ...] = ()  # QEMU's arguments, or lines of Bochs's configuration
     timeout: float = 30
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: list[str]
+    module: bytes = b""  # the user's code
+
+    def save_module(self, folder: Path) -> bool:
+        """Writes it as MODULE_NAME, if there is one."""
+        return bool(self.module and (folder / MODULE_NAME).write_bytes(self.module))

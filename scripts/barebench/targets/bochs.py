@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from barebench.image import write_iso
 from barebench.sources import CHUNK_BYTES, Child, start_child
-from barebench.targets import Target
+from barebench.targets import Job, Target
 
 SLOWDOWN = 20  # at worst, of its time against ours
 POLL_SECONDS = 0.02
@@ -48,8 +48,8 @@ class Guest:
 
 
 @contextmanager
-def start(target: Target, plan: list[str], folder: Path) -> Iterator[Guest]:
-    write_iso(folder / "barebench.iso", plan)
+def start(target: Target, job: Job, folder: Path) -> Iterator[Guest]:
+    write_iso(folder / "barebench.iso", job)
     configuration = CONFIGURATION.format(target=target, model=target.cpu_model or "tigerlake")
     (folder / "bochsrc").write_text("\n".join([configuration, *target.extra, ""]))
     (folder / "commands").write_text("continue\nquit\n")  # Debian's build starts in its debugger

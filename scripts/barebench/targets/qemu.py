@@ -13,7 +13,7 @@ from barebench.capture import Ended
 from barebench.errors import Refusal
 from barebench.image import write_iso
 from barebench.sources import CHUNK_BYTES, Child, start_child
-from barebench.targets import Target
+from barebench.targets import MODULE_NAME, Job, Target
 from barebench.tools import built
 
 OVMF_PLACES = [
@@ -66,14 +66,15 @@ def _ovmf() -> str:
     raise Refusal(f"--boot uefi needs OVMF, and there is no {OVMF_PLACES[0]}")
 
 
-def _boot_arguments(target: Target, plan: list[str], folder: Path) -> list[str]:
+def _boot_arguments(target: Target, job: Job, folder: Path) -> list[str]:
     """Files are named relative to `folder`, since QEMU splits their names at spaces and commas."""
     if target.boot in (None, "direct"):
         (folder / "barebench.mb").symlink_to(built("barebench.mb"))
         # SeaBIOS takes seconds under a nested hypervisor.
         firmware = ["-bios", "qboot.rom"] if target.on == "kvm" else []
-        return [*firmware, "-vga", "none", "-kernel", "barebench.mb", "-append", " ".join(plan)]
-    write_iso(folder / "barebench.iso", plan)
+        module = ["-initrd", MODULE_NAME] if job.save_module(folder) else []
+        return [*firmware, "-kernel", "barebench.mb", "-append", " ".join(job.plan), *module]
+    write_iso(folder / "barebench.iso", job)
     firmware = ["-bios", _ovmf()] if target.boot == "uefi" else []
     if target.medium == "cd":
         return [*firmware, "-cdrom", "barebench.iso"]
@@ -83,7 +84,7 @@ def _boot_arguments(target: Target, plan: list[str], folder: Path) -> list[str]:
 
 
 @contextmanager
-def start(target: Target, plan: list[str], folder: Path) -> Iterator[Guest]:
+def start(target: Target, job: Job, folder: Path) -> Iterator[Guest]:
     ours, theirs = socket.socketpair()
     command = [
         "qemu-system-x86_64",
@@ -96,7 +97,7 @@ def start(target: Target, plan: list[str], folder: Path) -> Iterator[Guest]:
         *("-smp", str(target.cpus), "-m", str(target.memory_mib)),
         *("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"),
         *("-chardev", f"socket,id=monitor,fd={theirs.fileno()}", "-mon", "monitor,mode=control"),
-        *_boot_arguments(target, plan, folder),
+        *_boot_arguments(target, job, folder),
         *(word for extra in target.extra for word in shlex.split(extra)),
         "-S",  # until the monitor listens
     ]

@@ -1,0 +1,32 @@
+// Runs a user's program or snippet in a sandbox, and stands in for the little of Linux that a C
+// library needs.
+#pragma once
+
+#include "bench/engine/module.h"
+#include "bench/engine/sampler.h"
+#include "bench/platform/sandbox.h"
+
+struct candidate {
+    // Set by the caller.
+    const struct module_candidate *source;
+    struct assignment assignment;
+    size_t sandbox;
+    bool ring0;
+    double limit_seconds; // for the set-up, and for each burst
+
+    // Once it has failed: why and where, and its registers unless it gave up by itself.
+    char failure[512];
+    struct outcome outcome;
+
+    struct mailbox *mailbox;
+    struct sandbox_start next;
+    uint64_t program_break;
+    bool measuring;
+};
+
+// Loads it and runs its set-up. If that fails, so does the subject's first burst. The sandbox stays
+// open until the case ends or it is used again.
+struct subject candidate_start(struct candidate *candidate);
+
+// Sets `failure` from `outcome` (failure.c).
+void candidate_explain(struct candidate *candidate);

@@ -1,0 +1,110 @@
+// Words for why and where a candidate stopped.
+#include <asm/unistd.h>
+
+#include "bench/engine/candidate.h"
+#include "kernel/cpu.h"
+#include "kernel/frame.h"
+
+enum { STACK_OVERFLOW_REACH = 32 << 20, PAGE_FAULT_WRITE = 1 << 1 };
+
+static bool is_within(struct placement placement, uint64_t address)
+{
+    return address >= placement.start && address < placement.end;
+}
+
+static const char *snippet_place(const struct candidate *candidate, uint64_t address)
+{
+    const struct mailbox *mailbox = candidate->mailbox;
+    const struct {
+        struct placement placement;
+        enum snippet_part part;
+    } parts[] = {{mailbox->init, PART_INIT},
+                 {mailbox->setup, PART_SETUP},
+                 {mailbox->copies[LEG_SHORT], PART_BODY},
+                 {mailbox->copies[LEG_LONG], PART_BODY}};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        uint64_t bytes = candidate->source->parts[parts[i].part].bytes;
+        if (bytes && is_within(parts[i].placement, address))
+            return module_place(candidate->source,
+                                parts[i].part * MAX_PART_BYTES +
+                                    (address - parts[i].placement.start) % bytes);
+    }
+    return NULL;
+}
+
+static const char *place_of(const struct candidate *candidate)
+{
+    const struct outcome *outcome = &candidate->outcome;
+    bool points_past = outcome->ending == ENDING_SYSTEM_CALL ||
+                       (outcome->ending == ENDING_FAULT && outcome->frame.vector == VECTOR_CALL);
+    uint64_t address = outcome->frame.rip - points_past;
+    if (candidate->source->traits & CANDIDATE_IS_SNIPPET)
+        return snippet_place(candidate, address);
+    return address < CANDIDATE_PROGRAM_END ? module_place(candidate->source, address) : NULL;
+}
+
+static bool is_stack_overflow(const struct candidate *candidate)
+{
+    uint64_t rsp = candidate->outcome.frame.rsp, address = candidate->outcome.address;
+    uint64_t bottom = CANDIDATE_STACK_END - CANDIDATE_STACK_BYTES;
+    if (candidate->source->traits & CANDIDATE_IS_SNIPPET)
+        return address < CANDIDATE_SCRATCH && CANDIDATE_SCRATCH - rsp < 4096;
+    return address < bottom && address + 4096 >= rsp &&
+           rsp > CANDIDATE_MAILBOX - STACK_OVERFLOW_REACH;
+}
+
+#define SAY(...) stbsp_snprintf(text, bytes, __VA_ARGS__)
+
+static int describe_system_call(const struct candidate *candidate, char *text, int bytes)
+{
+    const struct trap_frame *frame = &candidate->outcome.frame;
+    if (frame->rax == __NR_exit || frame->rax == __NR_exit_group)
+        return SAY("it exited with status %d", (int)frame->rdi);
+    if (frame->rax == __NR_write || frame->rax == __NR_writev)
+        return SAY("it prints, which needs an operating system,");
+    if (frame->rax == __NR_open || frame->rax == __NR_openat)
+        return SAY("it opens a file, which needs an operating system,");
+    return SAY("it makes system call %lu, which needs an operating system,", frame->rax);
+}
+
+static int describe_fault(const struct candidate *candidate, char *text, int bytes)
+{
+    const struct outcome *outcome = &candidate->outcome;
+    const char *name = frame_exception(&outcome->frame);
+    switch (outcome->frame.vector) {
+    case VECTOR_PAGE_FAULT:
+        if (is_stack_overflow(candidate))
+            return SAY("stack overflow");
+        return SAY("%s %s address 0x%lx", name,
+                   outcome->address == outcome->frame.rip    ? "jumping to"
+                   : outcome->frame.error & PAGE_FAULT_WRITE ? "writing to"
+                                                             : "reading",
+                   outcome->address);
+    case VECTOR_INVALID_OPCODE:
+        return SAY("%s: a trap, or an instruction that this CPU lacks,", name);
+    case VECTOR_PROTECTION:
+        return SAY("%s: a misaligned or wild address, or a privileged instruction,", name);
+    default:
+        return SAY("%s", name);
+    }
+}
+
+void candidate_explain(struct candidate *candidate)
+{
+    char *text = candidate->failure;
+    int bytes = sizeof candidate->failure, used;
+    if (candidate->outcome.ending == ENDING_DEADLINE)
+        used = SAY("still running after limit=%g seconds, as in an endless loop,",
+                   candidate->limit_seconds);
+    else if (candidate->outcome.ending == ENDING_SYSTEM_CALL)
+        used = describe_system_call(candidate, text, bytes);
+    else
+        used = describe_fault(candidate, text, bytes);
+    text += used;
+    bytes -= used;
+    const char *place = place_of(candidate);
+    if (place)
+        SAY(" in %s", place);
+    else
+        SAY(" at 0x%lx", candidate->outcome.frame.rip);
+}

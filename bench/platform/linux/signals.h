@@ -1,0 +1,18 @@
+// Signals as traps, for guards and sandboxes.
+#pragma once
+
+#include <signal.h>
+
+#include "bench/platform/guard.h"
+
+enum { SIGNAL_DEADLINE = SIGALRM, SIGNAL_TICK = SIGUSR1 };
+
+extern double seconds_per_tick; // set by guard_init
+
+// Has every fault, trap, deadline and tick call the handler, on a stack of its own.
+void signals_catch(void (*handler)(int number, siginfo_t *info, void *context));
+
+struct outcome signal_outcome(const siginfo_t *info, const void *context);
+
+// Makes the handler return to that frame.
+void signal_resume_at(void *context, const struct trap_frame *frame);

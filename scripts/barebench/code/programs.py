@@ -1,0 +1,114 @@
+"""Makes candidates of a user's files.
+
+Each file that declares benchmarks, or defines a function asked for, becomes a program of its own. So
+two versions of a file can be compared although they define the same names.
+"""
+
+import json
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from barebench.code import Candidate, CodeOptions, elf
+from barebench.code.toolchain import DEFAULT_CFLAGS, Input, Program, Symbol, Toolchain
+from barebench.errors import Refusal
+from barebench.tools import run_tool
+
+CALLER = """\
+#include <barebench.h>
+void target(long, long, long, long, long, long) __asm__({symbol});
+void barebench_nothing(long, long, long, long, long, long);
+BAREBENCH_DECLARE_(bench_call, {name}, target(0, 0, 0, 0, 0, 0),
+                   barebench_nothing(0, 0, 0, 0, 0, 0), .function = (void (*)(void))target)
+"""
+MAX_NAME_BYTES = 127
+
+
+def _definitions(file: Input, function: str) -> list[Symbol]:
+    return [
+        symbol
+        for symbol in file.symbols
+        if symbol.kind in "TWi"
+        and function in (symbol.name, symbol.readable, symbol.readable.partition("(")[0])
+    ]
+
+
+def _caller(toolchain: Toolchain, file: Input, function: str) -> Input:
+    symbols = {symbol.name: symbol.readable for symbol in _definitions(file, function)}
+    if len(symbols) > 1:
+        raise Refusal(f"--function {function} could mean any of: {'; '.join(symbols.values())}")
+    (symbol,) = symbols
+    source = toolchain.new_path("caller.c")
+    source.write_text(
+        CALLER.format(
+            symbol=json.dumps("__real_main" if symbol == "main" else symbol),
+            name=json.dumps(
+                function.encode()[:MAX_NAME_BYTES].decode(errors="ignore"), ensure_ascii=False
+            ),
+        )
+    )
+    # Compiled alike whatever the user's flags, and with no lines for a fault to be blamed on.
+    return replace(toolchain.compile(source, [*DEFAULT_CFLAGS, "-g0"]), given=file.given)
+
+
+def _global_functions(files: list[Input]) -> str:
+    names = sorted({s.readable for file in files for s in file.symbols if s.kind == "T"})
+    shown = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    return f"The global functions are: {shown or 'none'}"
+
+
+def _candidates(
+    program: Program, count: int, info: dict[str, str], options: CodeOptions
+) -> list[Candidate]:
+    places = elf.places(program.path)
+    run_tool(["strip", program.path])
+    image = program.path.read_bytes()
+    if program.supplied:
+        info = info | {"supplied": ", ".join(program.supplied)}
+    return [
+        Candidate(
+            declared.name,
+            image,
+            places,
+            info,
+            benchmark=index,
+            has_reset=declared.has_reset,
+            size=size,
+            bytes_a_call=(declared.fixed_bytes + declared.bytes_per_size * size) % 2**64,
+        )
+        # The first object's come first. Others were linked only for their functions.
+        for index, declared in enumerate(elf.declarations(program.path)[:count])
+        for size in dict.fromkeys((options.sizes or declared.sizes) if declared.sizes else [0])
+    ]
+
+
+def build(paths: list[Path], options: CodeOptions, folder: Path) -> list[tuple[Path, Candidate]]:
+    """Each candidate, and the file that it comes from."""
+    toolchain = Toolchain(options, folder)
+    files = [toolchain.compile(path) for path in paths]
+    jobs = [([file], file) for file in files if not file.is_archive and elf.declarations(file.path)]
+    for function in dict.fromkeys(options.functions):
+        owners = [file for file in files if _definitions(file, function)]
+        if not owners:
+            raise Refusal(f"no file has a global function {function}. {_global_functions(files)}")
+        jobs += [([_caller(toolchain, file, function), file], file) for file in owners]
+    if not jobs:
+        raise Refusal(
+            "no file declares a benchmark: use BENCH from <barebench.h>, or --function NAME. "
+            + _global_functions(files)
+        )
+
+    helpers = [f for f in files if not f.is_archive and all(f is not owner for _, owner in jobs)]
+    info = {"compiler": toolchain.version(), "flags": shlex.join(toolchain.flags)}
+    found = []
+    for own, owner in jobs:
+        objects = [file for file in own if not file.is_archive] + helpers
+        spare = sorted((f for f in files if f not in objects), key=lambda f: f is not owner)
+        program = toolchain.link(objects, spare)
+        count = len(elf.declarations(own[0].path))
+        extra = {"arguments": "all zero"} if own[0] is not owner else {}
+        candidates = _candidates(program, count, info | extra, options)
+        found += [(owner.given, candidate) for candidate in candidates]
+    if options.sizes and not any(candidate.size for _, candidate in found):
+        raise Refusal("--sizes replaces a benchmark's .sizes, and none of these has any")
+    return found

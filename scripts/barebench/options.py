@@ -1,0 +1,130 @@
+"""Groups of command-line options that several commands share."""
+
+import re
+from collections.abc import Callable
+from functools import partial, reduce, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from barebench.code import CodeOptions
+from barebench.output import Style
+from barebench.targets import Target
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+choice = partial(click.Choice, case_sensitive=False)
+
+SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20}
+
+
+def bundle(name: str, make: Callable[..., object], *options: Decorator) -> Decorator:
+    """Options that reach the command as one argument, made from them all."""
+
+    def decorate(command: Command) -> Command:
+        return reduce(lambda so_far, option: option(so_far), reversed(options), command)
+
+    fields = [parameter.name or "" for parameter in click.command()(decorate(lambda: None)).params]
+
+    def bundled(command: Command) -> Command:
+        @wraps(command)
+        def call(**arguments: Any) -> None:
+            made = make(**{field: arguments.pop(field) for field in fields})
+            command(**arguments, **{name: made})
+
+        return decorate(call)
+
+    return bundled
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    matches = [re.fullmatch(r"\s*([1-9]\d{0,11})([km]?)\s*", s) for s in text.lower().split(",")]
+    if text and not all(matches):
+        raise ValueError("sizes must be whole numbers above 0, as 64,1000,16k,1m")
+    return tuple(int(match[1]) * SIZE_UNITS[match[2]] for match in matches if match)
+
+
+def _plan_words(**given: bool | str | None) -> list[str]:
+    return [f"{key}={'yes' if value is True else value}" for key, value in given.items() if value]
+
+
+style_options = bundle(
+    "style",
+    Style,
+    click.option("--format", type=choice(["table", "json"]), default="table"),
+    click.option("--details", is_flag=True, help="Show every metric in the table."),
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=Target.timeout,
+    metavar="SECONDS",
+    help="Give up when the image is silent this long past its own deadline.",
+)
+target_options = bundle(
+    "target",
+    Target,
+    click.option("--on", type=choice(["auto", "kvm", "tcg", "bochs", "linux"]), default="auto"),
+    click.option("--boot", type=choice(["direct", "bios", "uefi"]), help="[default: direct]"),
+    click.option("--medium", type=choice(["cd", "usb"]), default="cd", help="For bios and uefi."),
+    click.option("--cpus", type=click.IntRange(1, 255), default=Target.cpus),
+    click.option(
+        "--memory", "memory_mib", type=click.IntRange(32), default=Target.memory_mib, metavar="MIB"
+    ),
+    click.option("--cpu-model", metavar="NAME", help="As QEMU or Bochs names it."),
+    click.option("--extra", multiple=True, help="Arguments for QEMU, or a line of bochsrc."),
+    timeout_option,
+)
+log_option = click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for serial.log.  [default: runs/DATE-TIME]",
+)
+code_options = bundle(
+    "options",
+    CodeOptions,
+    click.option(
+        "--setup", default="", metavar="CODE", help="Runs untimed before each sample of a snippet."
+    ),
+    click.option("--init", default="", metavar="CODE", help="Runs once before a snippet."),
+    click.option(
+        "--function",
+        "functions",
+        multiple=True,
+        metavar="NAME",
+        help="Measure this function, called with zeros.",
+    ),
+    click.option("--cc", "compiler", default="cc", metavar="COMPILER"),
+    click.option(
+        "--cflags",
+        default="",
+        metavar="FLAGS",
+        help="They follow, and so override, the default flags.",
+    ),
+    click.option(
+        "-l",
+        "--library",
+        "libraries",
+        multiple=True,
+        metavar="NAME",
+        help="Link the static library libNAME.a.",
+    ),
+    click.option(
+        "--sizes",
+        type=_sizes,
+        default="",
+        metavar="N,...",
+        help="In place of each benchmark's .sizes.",
+    ),
+)
+timing_options = bundle(
+    "timing",
+    _plan_words,
+    click.option("--once", is_flag=True, help="Time single executions, not a steady loop."),
+    click.option("--cold", is_flag=True, help="The same, and evict the caches before each."),
+    click.option("--unroll", metavar="COUNT", help="Copies of a snippet in the shorter loop."),
+    click.option("--align", metavar="BYTES", help="The alignment of a snippet's first copy."),
+)
