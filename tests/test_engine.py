@@ -32,12 +32,13 @@ Summary = struct(
     resolution=real,
 )
 Reading = struct(work=u64 * 2, reference=u64 * 2, probe=u64)
-Legs = struct(calls=real * 2, reference_loops=u64)
+Legs = struct(calls=real * 2, reference_loops=u64, floor=real)
 Sample = struct(work=c.c_float * 2, gap=c.c_float, ticks_per_cycle=c.c_float, load=c.c_float)
 Estimate = struct(
     cycles=Figure,
     ticks=Figure,
     overhead=real,
+    lone=real,
     kept=u64,
     rejected=u64,
     min=real,
@@ -138,7 +139,7 @@ class Machine:
 
     def measure(self, cost, calls, blocks=200, busy=lambda block: False, max_load=1.6):
         reference = max(int(sum(calls) * cost(1)) // CHAIN_STEPS, 64)
-        legs, samples = Legs(calls, reference), (Sample * (blocks * BLOCK))()
+        legs, samples = Legs(calls, reference, 16 if calls[0] else 0.3), (Sample * (blocks * BLOCK))()
         for block in range(blocks):
             self.ticks_a_cycle = 0.7 * self.rng.uniform(0.98, 1.02)
             slowdown = 1.8 if busy(block) else 1

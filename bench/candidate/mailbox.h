@@ -19,7 +19,15 @@
 // The runtime gives way to the bench with INT3, and this in RAX.
 #define CANDIDATE_YIELD 0x6861727665737421ull
 
-enum snippet_part { PART_INIT, PART_SETUP, PART_BODY, PART_COUNT };
+enum snippet_part {
+    PART_INIT,
+    PART_SETUP,
+    PART_BODY,
+    // For single executions: an instruction that needs the body's result. A fence alone may let the
+    // last instruction's latency pass, and costs more after one instruction than after none.
+    PART_TAIL,
+    PART_COUNT,
+};
 
 enum {
     MAX_PART_BYTES = 64 << 10,

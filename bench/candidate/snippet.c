@@ -67,7 +67,9 @@ static const void *build_leg(const struct timer_method *timer, enum leg leg)
     paste(paste(paste(entry, piece_before_start), timer->start), piece_after_start);
     size_t copies = assignment.once ? leg : assignment.unroll << leg;
     uint8_t *at = paste_part(first, PART_BODY, copies, &MAILBOX->copies[leg]);
-    if (!assignment.once) {
+    if (assignment.once) {
+        at = paste_part(at, PART_TAIL, 1, &(struct placement){0});
+    } else {
         at = paste(at, piece_loop);
         int32_t back = first - at;
         memcpy(at - sizeof back, &back, sizeof back);

@@ -6,7 +6,7 @@
 
 #define AGREEMENT 0.001
 #define PRECISION 0.00002    // a window ends early once it is this exact
-#define WINDOW_SECONDS 0.02  // well under the 55 ms in which the PIT wraps
+#define WINDOW_SECONDS 0.006 // well under the 55 ms in which the PIT wraps
 #define PATIENCE 400000000ul // TSC ticks to wait for a clock that stands still
 
 enum { MAX_SOURCES = 8, READINGS = 3 };

@@ -228,6 +228,7 @@ struct subject candidate_start(struct candidate *candidate)
         .burst = burst_in_sandbox,
         .context = candidate,
         .single_calls = candidate->assignment.once,
+        .awaits_result = candidate->source->traits & CANDIDATE_IS_SNIPPET,
         .unroll = candidate->assignment.unroll,
     };
 }

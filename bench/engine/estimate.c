@@ -6,14 +6,13 @@
 #define MIN_GAP_CYCLES 512.0
 #define MIN_GAP_SHARE 0.03
 
-// The systematic floor: a share of the result, and cycles by which the legs' overheads may differ.
-// That is up to a mispredicted loop exit; with one call or none, it is much less.
+// Of the result: the part of the systematic floor that is not `floor_cycles`.
 #define FLOOR_SHARE 0.001
-#define FLOOR_CYCLES_LOOPED 16.0
-#define FLOOR_CYCLES_SINGLE 0.3
 
 enum {
     GAP_CLASSES = 32, // class n holds the gaps of MIN_GAP_CYCLES times 2^n or more
+    LAST_CLASS = GAP_CLASSES - 1,
+    MAX_EXPOSURE = 2, // a reference chain much shorter than the work is too poor a witness
     MAX_BATCHES = 12,
     RECURRING = 4,
 };
@@ -70,6 +69,8 @@ struct selection {
     double medians[LEG_COUNT];
     bool rejects[GAP_CLASSES];
     double doubt; // cycles a sample that may have been put on the wrong side
+    double lone;  // cycles a sample of one rejected outlier that was like no other
+    bool short_is_empty; // so that its outliers are interruptions for certain
 };
 
 #define FOR_EACH_SAMPLE(sample, selection)                                                         \
@@ -79,7 +80,7 @@ struct selection {
 
 static int gap_class(double gap)
 {
-    return MIN(63 - __builtin_clzl((uint64_t)MIN(gap / MIN_GAP_CYCLES, 0x1p62)), GAP_CLASSES - 1);
+    return MIN(63 - __builtin_clzl((uint64_t)MIN(gap / MIN_GAP_CYCLES, 0x1p62)), LAST_CLASS);
 }
 
 // By how much the leg is an outlier, or 0.
@@ -100,7 +101,7 @@ static void find_medians(struct selection *selection, double *scratch)
 }
 
 struct gaps {
-    double counts[GAP_CLASSES], cycles[GAP_CLASSES];
+    double counts[GAP_CLASSES], cycles[GAP_CLASSES], squares[GAP_CLASSES];
 };
 
 static void add_gap(struct gaps *gaps, double gap)
@@ -109,23 +110,29 @@ static void add_gap(struct gaps *gaps, double gap)
         return;
     gaps->counts[gap_class(gap)]++;
     gaps->cycles[gap_class(gap)] += gap;
+    gaps->squares[gap_class(gap)] += gap * gap;
 }
 
-// Whether the work has more outliers of a class than interruptions account for. Each interruption
-// falls into the work, and not the reference chain, with probability `share`.
-static bool are_its_own(const struct gaps *work, const struct gaps *reference, int class,
-                        double share)
+// Gaps in the classes from `low` to `high`.
+static double count_between(const struct gaps *gaps, int low, int high)
 {
-    double alike = 0, as_long = 0, any = 0;
-    for (int other = 0; other < GAP_CLASSES; other++) {
-        // An interruption costs real code more than a chain, which has no cache to lose.
-        alike += other == class || other == class - 1 ? reference->counts[other] : 0;
-        as_long += other >= class - 1 ? reference->counts[other] : 0;
-        any += reference->counts[other];
-    }
-    double seen = work->counts[class], total = seen + alike;
-    return !any || (!as_long && seen >= RECURRING) ||
-           seen - total * share > 3 * __builtin_sqrt(total * share * (1 - share));
+    double count = 0;
+    for (int nth = MAX(low, 0); nth <= high; nth++)
+        count += gaps->counts[nth];
+    return count;
+}
+
+// Whether a class of the work's outliers is more than interruptions account for. They hit the work
+// `exposure` times as often as the reference chain. They also cost it more, up to one class, since a
+// chain has no cache to lose.
+static bool are_its_own(const struct gaps *work, const struct gaps *reference, int nth, double exposure)
+{
+    double seen = work->counts[nth], total = seen + count_between(reference, nth - 1, nth);
+    double share = exposure / (1 + exposure);
+    if (exposure > MAX_EXPOSURE || !count_between(reference, 0, LAST_CLASS))
+        return true;
+    return seen >= RECURRING && (!count_between(reference, nth - 1, LAST_CLASS) ||
+                                 seen - total * share > 3 * __builtin_sqrt(total * share * (1 - share)));
 }
 
 static void judge_outliers(struct selection *selection, const struct legs *legs)
@@ -133,30 +140,37 @@ static void judge_outliers(struct selection *selection, const struct legs *legs)
     struct gaps work = {0}, reference = {0};
     FOR_EACH_SAMPLE (sample, selection) {
         add_gap(&reference, sample->gap);
-        for (enum leg leg = 0; leg < LEG_COUNT; leg++)
-            add_gap(&work, excess(selection, sample, leg));
+        add_gap(&work, excess(selection, sample, LEG_LONG));
+        add_gap(selection->short_is_empty ? &reference : &work, excess(selection, sample, LEG_SHORT));
     }
-    double exposure = (selection->medians[LEG_SHORT] + selection->medians[LEG_LONG]) /
-                      (legs->reference_loops * CHAIN_STEPS);
-    double unexplained = 0, kept_noise = 0;
-    for (int class = 0; class < GAP_CLASSES; class ++) {
-        // A reference chain much shorter than the work is too poor a witness.
-        selection->rejects[class] =
-            exposure <= 2 && !are_its_own(&work, &reference, class, exposure / (1 + exposure));
-        double expected = exposure * reference.cycles[class];
-        if (selection->rejects[class])
-            unexplained += work.cycles[class] - expected;
-        else
-            kept_noise += MIN(expected, work.cycles[class]);
+    double short_work = selection->short_is_empty ? 0 : selection->medians[LEG_SHORT];
+    double exposure = (short_work + selection->medians[LEG_LONG]) / (legs->reference_loops * CHAIN_STEPS);
+    double doubt = 0, undecided = 0, undecided_count = 0, surplus = 0, variance = 0;
+    for (int nth = 0; nth <= LAST_CLASS; nth++) {
+        double expected = exposure * reference.cycles[nth];
+        selection->rejects[nth] = !are_its_own(&work, &reference, nth, exposure);
+        if (!selection->rejects[nth]) {
+            doubt += MIN(expected, work.cycles[nth]); // interruptions among the code's own
+        } else if (!count_between(&reference, nth - 1, LAST_CLASS)) {
+            undecided += work.cycles[nth]; // too few to tell whose they are
+            undecided_count += work.counts[nth];
+        } else {
+            surplus += work.cycles[nth] - expected;
+            variance += work.squares[nth] + exposure * exposure * reference.squares[nth];
+        }
     }
-    selection->doubt = (MAX(unexplained, 0) + kept_noise) / selection->count;
+    // What happened once is no part of a recurring cost, but a reason to look for longer.
+    selection->lone = undecided_count == 1 ? undecided / selection->count : 0;
+    doubt += undecided_count > 1 ? undecided : 0;
+    selection->doubt = (doubt + MAX(surplus - __builtin_sqrt(variance), 0)) / selection->count;
 }
 
 static bool is_kept(const struct selection *selection, const struct sample *sample)
 {
     for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
         double over = excess(selection, sample, leg);
-        if (over && selection->rejects[gap_class(over)])
+        bool certain = leg == LEG_SHORT && selection->short_is_empty;
+        if (over && (certain || selection->rejects[gap_class(over)]))
             return false;
     }
     return true;
@@ -189,7 +203,7 @@ static struct figure cost_of_a_call(const struct selection *selection, const str
     struct figure cost = mean_by_batches(scratch, count);
     double per_call = units / count / calls;
     double floor = FLOOR_SHARE * __builtin_fabs(cost.value) +
-                   (legs->calls[LEG_SHORT] ? FLOOR_CYCLES_LOOPED : FLOOR_CYCLES_SINGLE) * per_call;
+                   legs->floor_cycles * per_call;
     cost.error =
         __builtin_sqrt(cost.error * cost.error + floor * floor) + selection->doubt * per_call;
     return cost;
@@ -208,7 +222,7 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
     if (legs->calls[LEG_SHORT])
         estimate->overhead = CLAMP(estimate->overhead, 0, selection->medians[LEG_SHORT]);
     for (size_t i = 0; i < count; i++)
-        scratch[i] = (scratch[i] - estimate->overhead) / calls;
+        scratch[i] = MAX(scratch[i] - estimate->overhead, 0) / calls;
     estimate->min = quantile(scratch, count, 0);
     estimate->median = quantile(scratch, count, 0.5);
     estimate->p99 = quantile(scratch, count, 0.99);
@@ -235,19 +249,21 @@ static size_t count_kept(const struct selection *selection)
 struct estimate estimate_cost(const struct sample *samples, size_t count, double max_load,
                               const struct legs *legs, double *scratch)
 {
-    struct selection selection = {.samples = samples, .end = samples + count, .max_load = max_load};
+    struct selection selection = {.samples = samples, .end = samples + count, .max_load = max_load, .short_is_empty = !legs->calls[LEG_SHORT]};
     find_medians(&selection, scratch);
     judge_outliers(&selection, legs);
     // Interruptions are rare. Whatever hits a quarter of the samples is part of the picture.
     if (4 * count_kept(&selection) <= 3 * selection.count) {
         memset(selection.rejects, 0, sizeof selection.rejects);
-        selection.doubt = 0;
+        selection.doubt = selection.lone = 0;
+        selection.short_is_empty = false;
     }
     struct estimate estimate = {
         .cycles = cost_of_a_call(&selection, legs, false, scratch),
         .ticks = cost_of_a_call(&selection, legs, true, scratch),
         .kept = count_kept(&selection),
     };
+    estimate.lone = selection.lone / (legs->calls[LEG_LONG] - legs->calls[LEG_SHORT]);
     estimate.rejected = selection.count - estimate.kept;
     describe_spread(&estimate, &selection, legs, scratch);
     return estimate;

@@ -10,6 +10,7 @@ enum { BLOCK_READINGS = 16, HISTOGRAM_BINS = 12 };
 struct legs {
     double calls[LEG_COUNT];
     uint64_t reference_loops;
+    double floor_cycles; // by which the two legs' overheads may differ
 };
 
 // A reading in core cycles.
@@ -27,6 +28,7 @@ void samples_from_block(const struct reading *readings, size_t count, const stru
 struct estimate {
     struct figure cycles, ticks; // the mean of a call
     double overhead;             // cycles of a leg that belong to no call
+    double lone; // cycles that a call would gain from an outlier that has come only once
     size_t kept, rejected;
     // Of the kept long legs, in cycles a call.
     double min, median, p99;

@@ -10,7 +10,15 @@
 
 #define BURST_SECONDS 0.001
 #define SLOW_CALL_SECONDS 0.05 // such a call needs no warm-up, and gets a shorter reference chain
+// The least quiet time for each subject, and for all together. Rare slow calls need time to show.
 #define MIN_QUIET_SECONDS 0.008
+#define MIN_QUIET_SECONDS_IN_ALL 0.05
+
+// By how much the overheads of the two legs may differ: by a mispredicted loop exit, by how a fence
+// treats the last instruction before it, or hardly at all.
+#define FLOOR_CYCLES_LOOPED 16.0
+#define FLOOR_CYCLES_SINGLE 3.0
+#define FLOOR_CYCLES_AWAITED 0.3
 
 enum {
     LEG_CYCLES = 12000, // what a long leg aims for
@@ -43,6 +51,7 @@ struct session {
     struct burst burst;
     double *scratch;
     uint64_t start, seed;
+    double quiet_seconds; // needed for each subject
 };
 
 static bool is_hurried(void)
@@ -103,6 +112,9 @@ static void set_loops(struct progress *progress, uint64_t loops)
     progress->order.loops[LEG_LONG] = loops;
     subject->legs.calls[LEG_SHORT] = progress->order.loops[LEG_SHORT] * MAX(subject->unroll, 1);
     subject->legs.calls[LEG_LONG] = loops * MAX(2 * subject->unroll, 1);
+    subject->legs.floor_cycles = subject->legs.calls[LEG_SHORT] ? FLOOR_CYCLES_LOOPED
+                                 : subject->awaits_result       ? FLOOR_CYCLES_AWAITED
+                                                                : FLOOR_CYCLES_SINGLE;
 }
 
 // Chooses the lengths of the legs, of the reference chain and of a burst.
@@ -178,11 +190,11 @@ static bool is_full(const struct progress *progress)
 
 static bool is_precise(const struct subject *subject)
 {
-    // A share of next to nothing is out of reach, so a leg's worth of cycles will do too.
+    // A share of next to nothing is out of reach, so an error close to its floor will do too.
     double calls = subject->legs.calls[LEG_LONG] - subject->legs.calls[LEG_SHORT];
-    double enough = subject->legs.calls[LEG_SHORT] ? 20 / calls : 0.35;
+    double near_floor = 1.2 * subject->legs.floor_cycles / calls;
     struct figure cycles = subject->estimate.cycles;
-    return cycles.error <= MAX(budget.error * cycles.value, enough);
+    return cycles.error + subject->estimate.lone <= MAX(budget.error * cycles.value, near_floor);
 }
 
 // Estimates the cost from what there is, and decides whether to go on.
@@ -198,7 +210,7 @@ static void review(struct session *session, struct progress *progress)
 
     double seconds_a_sample = seconds_of(progress->spent) / subject->taken;
     size_t needed =
-        MAX(MIN_QUIET_SECONDS / seconds_a_sample, out_of_time ? MIN_SLOW_SAMPLES : MIN_SAMPLES);
+        MAX(session->quiet_seconds / seconds_a_sample, out_of_time ? MIN_SLOW_SAMPLES : MIN_SAMPLES);
     needed = MIN(needed, MAX_SAMPLES / 4);
     double limit = load_limit(session, progress, needed);
     subject->disturbed = limit > quiet_limit();
@@ -251,6 +263,7 @@ void sampler_measure(struct subject *subjects, size_t count)
     struct progress *all = ARENA_NEW(struct progress, count);
     session->scratch = ARENA_NEW(double, MAX_SAMPLES);
     session->seed = rdtsc();
+    session->quiet_seconds = MIN(MAX(MIN_QUIET_SECONDS, MIN_QUIET_SECONDS_IN_ALL / count), seconds_each() / 2);
     for (size_t i = 0; i < count; i++) {
         all[i].subject = &subjects[i];
         all[i].samples = ARENA_NEW(struct sample, MAX_SAMPLES);

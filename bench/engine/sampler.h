@@ -11,6 +11,8 @@ struct subject {
     void *context;
     // Time one call against none, and not a longer loop against a shorter.
     bool single_calls;
+    // Both legs end in an instruction that waits for the call's result, which makes them more alike.
+    bool awaits_result;
     // If not 0, both legs loop equally often, and a turn of the long leg makes twice this many
     // calls where the short one makes this many.
     uint64_t unroll;

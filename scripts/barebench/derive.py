@@ -1,6 +1,6 @@
 """Figures that compare one result with another."""
 
-import math
+from bisect import bisect_left
 
 from uncertainties import ufloat
 
@@ -28,16 +28,14 @@ def add_ranks(results: list[Result]) -> None:
     for rivals in contests.values():
         if len(rivals) < 2:
             continue
-        rivals.sort(key=lambda result: result.metrics["cycles"].value)
-        fastest = leader = rivals[0].metrics["cycles"]
-        rank = 1
-        for place, result in enumerate(rivals, 1):
-            cycles = result.metrics["cycles"]
-            if cycles.value - leader.value > math.hypot(cycles.error or 0, leader.error or 0):
-                leader, rank = cycles, place
-            relative = Metric(value=1) if cycles is fastest else ratio(cycles, fastest)
-            result.metrics |= {"times_fastest": relative} if relative else {}
-            result.metrics["rank"] = Metric(value=rank)
+        costs = [result.metrics["cycles"] for result in rivals]
+        fastest = min(costs, key=lambda cost: cost.value)
+        tops = sorted(cost.value + (cost.error or 0) for cost in costs)
+        for result, cost in zip(rivals, costs, strict=True):
+            clearly_faster = bisect_left(tops, cost.value - (cost.error or 0))
+            result.metrics["rank"] = Metric(value=1 + clearly_faster)
+            if relative := Metric(value=1) if cost is fastest else ratio(cost, fastest):
+                result.metrics["times_fastest"] = relative
 
 
 def add_gains(results: list[Result]) -> None:

@@ -24,7 +24,7 @@ class Candidate:
     program: bytes
     places: Places
     info: dict[str, str] = field(default_factory=dict)
-    parts: tuple[bytes, ...] | None = None  # a snippet's init, set-up and body
+    parts: tuple[bytes, ...] | None = None  # a snippet's init, set-up, body and tail
     benchmark: int = 0
     has_reset: bool = False
     size: int = 0

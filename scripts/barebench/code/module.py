@@ -45,7 +45,7 @@ class _Writer:
             self.span(candidate.program),
             self.places(candidate.places),
             self.texts(*(text for pair in candidate.info.items() for text in pair)),
-            *map(self.span, candidate.parts or [b""] * 3),
+            *map(self.span, candidate.parts or [b""] * 4),
             struct.pack("<IIQQ", *numbers),
         ]
         return b"".join(fields)

@@ -12,7 +12,7 @@ from barebench.code import Candidate, CodeOptions
 from barebench.errors import Refusal
 from barebench.tools import built, program
 
-PARTS = ("init", "setup", "body")
+PARTS = ("init", "setup", "body", "tail")  # see enum snippet_part
 MAX_PART_BYTES = 64 << 10
 MAX_SNIPPETS = 20_000
 MAX_FILE_BYTES = 16 << 20
@@ -32,6 +32,11 @@ default rel
 STATEMENT = re.compile(r"""(?:'[^']*'|"[^"]*"|[^;#\n])+|#.*""")
 LABEL = re.compile(r"\s*([\w.$@?]+)\s*:")
 WORD = re.compile(r"""'[^']*'|"[^"]*"|[\w.$@?]+""")
+# A first operand that is a register, of an instruction that writes to it.
+DESTINATION = re.compile(
+    r"(?:times \S+ )?(?!(?:cmp|test|bt|push|v?u?comis.|v?ptest) )(?P<mnemonic>\w+) "
+    r"(?P<register>[xyz]mm\d+|k\d|r\d+[dwb]?|[re]?(?:[a-d]x|[sd]i|[sb]p)|[a-d][lh])\s*(?:[,{]|$)"
+)
 ERROR = re.compile(r"^statement:(\d+): (?:error|fatal): (.*?)(?: \[-w.*)?$", re.M)
 
 
@@ -118,6 +123,30 @@ def _statements(source: Source, scope: str) -> list[_Statement]:
     ]
 
 
+def _vector_or(mnemonic: str, width: str, number: int) -> str:
+    """In the encoding of `mnemonic`, and on its side of the integer and floating-point divide."""
+    register = f"{width}mm{number}"
+    name = "por" if re.match(r"v?(p(?!erm(il|2f))|aes|sha|movdq)", mnemonic) else "orps"
+    if not mnemonic.startswith("v"):
+        return f"{name} {register}, {register}"
+    return f"{'vpord' if width == 'z' or number > 15 else 'v' + name} {register}, {register}, {register}"
+
+
+def _tail(body: list[_Statement]) -> Source:
+    """An instruction of one cycle that reads the register which the body writes last."""
+    for statement in reversed(body):
+        if found := DESTINATION.match(code := statement.code.lower()):
+            register = found["register"]
+            if found["mnemonic"] in ("mul", "div", "idiv", "imul") and "," not in code:
+                break  # its operand is a source
+            if re.fullmatch(r"k\d", register):
+                return Source(f"korw {register}, {register}, {register}", "")
+            if vector := re.fullmatch(r"([xyz])mm(\d+)", register):
+                return Source(_vector_or(found["mnemonic"], vector[1], int(vector[2])), "")
+            return Source(f"add {register}, {register}", "")
+    return Source("add rax, rax", "")
+
+
 def _listing(statements: list[_Statement]) -> Iterator[str]:
     """A table of each statement's offset and of the end, and then the code."""
     yield PRELUDE
@@ -154,6 +183,8 @@ def assemble(snippets: list[Snippet], options: CodeOptions, folder: Path) -> lis
     for index, snippet in enumerate(snippets):
         edges = [len(statements)]
         for part in PARTS:
+            if part == "tail":
+                statements += _statements(_tail(statements[edges[-2] :]), "")
             for nth, sources in enumerate([common, snippet.parts]):
                 if part in sources:
                     statements += _statements(sources[part], f"{part}{index}_{nth}")
@@ -168,7 +199,7 @@ def assemble(snippets: list[Snippet], options: CodeOptions, folder: Path) -> lis
         ranges = [range(edges[i], edges[i + 1]) for i in range(len(PARTS))]
         parts = tuple(code[offsets[r.start] : offsets[r.stop]] for r in ranges)
         origin = snippet.parts["body"].origin
-        if not parts[-1]:
+        if not parts[PARTS.index("body")]:
             raise Refusal(f"{origin}: '{snippet.name}' has no instructions")
         if max(map(len, parts)) > MAX_PART_BYTES:
             raise Refusal(f"{origin}: '{snippet.name}' is longer than {MAX_PART_BYTES >> 10} KiB")
@@ -182,7 +213,7 @@ def assemble(snippets: list[Snippet], options: CodeOptions, folder: Path) -> lis
         )
         info = {
             part: text
-            for part, numbers in zip(PARTS, ranges, strict=True)
+            for part, numbers in zip(PARTS[:-1], ranges, strict=False)
             if (text := "; ".join(statements[n].text for n in numbers)) not in ("", snippet.name)
         }
         candidates.append(Candidate(snippet.name, runtime, places, info, parts))
