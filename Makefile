@@ -3,7 +3,7 @@
 #               (PLAN="tsc crypto" picks)   make bench    compare with other tools
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: FORCE all run test lint format bench bench-crypto clean products test-products
+.PHONY: FORCE all run test lint format bench bench-measure bench-crypto clean products test-products
 
 CC := gcc
 BIN := .venv/bin
@@ -22,7 +22,13 @@ test:
 	@$(MAKE) $(PARALLEL) products test-products
 	$(BIN)/python -m pytest
 
-bench: bench-crypto
+bench:
+	@$(MAKE) bench-measure
+	@$(MAKE) bench-crypto
+
+bench-measure: all
+	@scripts/setup.sh bench
+	$(BIN)/python bench/peers/precision.py
 
 bench-crypto:
 	@scripts/setup.sh run bench
@@ -161,7 +167,7 @@ lint:
 	@scripts/setup.sh run test bench lint
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_DIALECT) -fno-caret-diagnostics
+	    xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_DIALECT) -Ibench/include -fno-caret-diagnostics
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

@@ -123,19 +123,20 @@ static void size_legs(struct session *session, struct progress *progress)
     struct burst_order *order = &progress->order;
     *order = (struct burst_order){
         .timer = timer_chosen(), .reference_loops = 2ul * PROBE_LOOPS, .min_readings = 1};
-    double ticks = 0, cycles = 0;
+    bool unrolled = progress->subject->unroll; // the short leg is then half of the long one
+    double aim = unrolled ? 1.6 * LEG_CYCLES : LEG_CYCLES, ticks = 0, cycles = 0;
     // The first two tries are of one call: its first run may be cold.
     for (uint64_t loops = 1, tries = 0; !tries || seconds_of(ticks) < SLOW_CALL_SECONDS; tries++) {
         set_loops(progress, loops);
         if (!try_loops(session, progress, &ticks, &cycles))
             return;
         // Consecutive calls overlap, so all but long ones are timed in a run of two or more.
-        double enough = loops == 1 ? 20.0 * LEG_CYCLES : 0.8 * LEG_CYCLES;
+        double enough = loops == 1 && !unrolled ? 20 * aim : 0.8 * aim;
         if (tries < 2)
             continue;
         if (progress->subject->single_calls || cycles >= enough || loops >= MAX_LOOPS)
             break;
-        loops = CLAMP(loops * LEG_CYCLES / MAX(cycles, 1), loops + 1, 16 * loops);
+        loops = CLAMP(loops * aim / MAX(cycles, 1), loops + 1, 16 * loops);
     }
     bool slow = seconds_of(ticks) >= SLOW_CALL_SECONDS;
     const double *calls = progress->subject->legs.calls;

@@ -194,14 +194,20 @@ static uint64_t ticks(void)
     return now;
 }
 
-static double cycles_per_tick(void)
+static double chain_ticks(int multiplications)
 {
     enum { UNROLL = 64 };
     uint64_t product = 1, start = ticks();
 
-    for (int i = 0; i < IMUL_CHAIN / UNROLL; i++)
+    for (int i = 0; i < multiplications / UNROLL; i++)
         __asm__ volatile(".rept %c1; imul %0, %0; .endr" : "+r"(product) : "i"(UNROLL) : "cc");
-    return (double)IMUL_CHAIN * IMUL_LATENCY / (double)(ticks() - start);
+    return (double)(ticks() - start);
+}
+
+// A long chain less a short one, so that the timer's own cost cancels.
+static double cycles_per_tick(void)
+{
+    return (double)IMUL_CHAIN * IMUL_LATENCY / (chain_ticks(2 * IMUL_CHAIN) - chain_ticks(IMUL_CHAIN));
 }
 
 static double ticks_per_byte(const struct contender *contender, size_t size)
