@@ -154,7 +154,7 @@ build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scri
 
 build/test/libstitch.so: $(CRYPTO) $(call objects,ring3,$(call sources,tests/stitch))
 build/test/libengine.so: $(call objects,ring3,$(call sources,tests/engine) kernel/format.c \
-        $(addprefix bench/engine/,stats.c ensemble.c estimate.c log.c crc32.c))
+        $(addprefix bench/engine/,stats.c ensemble.c estimate.c gaps.c log.c crc32.c))
 build/test/libstitch.so build/test/libengine.so:
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-Bsymbolic,-z,defs $^ -o $@

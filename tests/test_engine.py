@@ -33,7 +33,7 @@ Summary = struct(
 )
 Reading = struct(work=u64 * 2, reference=u64 * 2, probe=u64)
 Legs = struct(calls=real * 2, reference_loops=u64, floor=real)
-Sample = struct(work=c.c_float * 2, gap=c.c_float, ticks_per_cycle=c.c_float, load=c.c_float)
+Sample = struct(work=c.c_float * 2, ticks_per_cycle=c.c_float, load=c.c_float)
 Estimate = struct(
     cycles=Figure,
     ticks=Figure,
@@ -47,6 +47,8 @@ Estimate = struct(
     starts=real * BINS,
     counts=real * BINS,
 )
+Gaps = struct(watched=real, rows=real * 96)
+Witness = c.CFUNCTYPE(c.c_void_p, real, real)
 
 lib = c.CDLL(str(BUILD / "test/libengine.so"))
 lib.quantile.restype = lib.ensemble_variance.restype = lib.tsc_step.restype = real
@@ -131,15 +133,27 @@ class Machine:
         self.rate = interruptions_a_cycle
         self.ticks_a_cycle = 0.7
 
+    def interruption(self):
+        return 8000 * self.rng.lognormvariate(0, 1)
+
+    def witness(self, code_cycles, _):
+        self.seen = Gaps(watched=max(code_cycles / 2, 6e7))
+        for _ in range(round(self.rate * self.seen.watched)):
+            lib.gaps_add(c.byref(self.seen), real(self.interruption()))
+        return c.addressof(self.seen)
+
     def time(self, cycles):
         cycles += self.OVERHEAD
         if self.rng.random() < self.rate * cycles:
-            cycles += 8000 * self.rng.lognormvariate(0, 1)
+            cycles += self.interruption()
         return int((self.rng.uniform(0, 26) + cycles * self.ticks_a_cycle) // 26 * 26)
 
     def measure(self, cost, calls, blocks=200, busy=lambda block: False, max_load=1.6):
-        reference = max(int(sum(calls) * cost(1)) // CHAIN_STEPS, 64)
-        legs, samples = Legs(calls, reference, 16 if calls[0] else 0.3), (Sample * (blocks * BLOCK))()
+        reference = 96
+        legs, samples = (
+            Legs(calls, reference, 16 if calls[0] else 0.3),
+            (Sample * (blocks * BLOCK))(),
+        )
         for block in range(blocks):
             self.ticks_a_cycle = 0.7 * self.rng.uniform(0.98, 1.02)
             slowdown = 1.8 if busy(block) else 1
@@ -155,7 +169,12 @@ class Machine:
             lib.samples_from_block(array(Reading, readings), u64(BLOCK), c.byref(legs), place)
         count = len(samples)
         return lib.estimate_cost(
-            samples, u64(count), real(max_load), c.byref(legs), (real * count)()
+            samples,
+            u64(count),
+            real(max_load),
+            c.byref(legs),
+            Witness(self.witness),
+            (real * count)(),
         )
 
 

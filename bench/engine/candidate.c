@@ -227,7 +227,7 @@ struct subject candidate_start(struct candidate *candidate)
     return (struct subject){
         .burst = burst_in_sandbox,
         .context = candidate,
-        .single_calls = candidate->assignment.once,
+        .fixed_loops = candidate->assignment.once ? 1 : candidate->loops,
         .awaits_result = candidate->source->traits & CANDIDATE_IS_SNIPPET,
         .unroll = candidate->assignment.unroll,
     };

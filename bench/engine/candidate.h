@@ -12,6 +12,7 @@ struct candidate {
     struct assignment assignment;
     size_t sandbox;
     bool ring0;
+    uint64_t loops;       // 0 to have them chosen
     double limit_seconds; // for the set-up, and for each burst
 
     // Once it has failed: why and where, and its registers unless it gave up by itself.

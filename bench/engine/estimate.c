@@ -2,24 +2,18 @@
 
 #include "kernel/libc.h"
 
-// A leg is an outlier if it exceeds the median by this much.
-#define MIN_GAP_CYCLES 512.0
+// A leg is an outlier if it exceeds the usual by at least this share, rounded down to a class of
+// gaps.
 #define MIN_GAP_SHARE 0.03
 
 // Of the result: the part of the systematic floor that is not `floor_cycles`.
 #define FLOOR_SHARE 0.001
 
-enum {
-    GAP_CLASSES = 32, // class n holds the gaps of MIN_GAP_CYCLES times 2^n or more
-    LAST_CLASS = GAP_CLASSES - 1,
-    MAX_EXPOSURE = 2, // a reference chain much shorter than the work is too poor a witness
-    MAX_BATCHES = 12,
-    RECURRING = 4,
-};
+enum { MAX_BATCHES = 12 };
 
 static double gap_threshold(double cycles)
 {
-    return MAX(MIN_GAP_CYCLES, MIN_GAP_SHARE * cycles);
+    return MIN_GAP_CYCLES * (1ul << gap_class(MIN_GAP_SHARE * cycles));
 }
 
 // The mean of the reference legs that were not interrupted.
@@ -50,11 +44,9 @@ void samples_from_block(const struct reading *readings, size_t count, const stru
     double rate = sane ? (long_ticks - short_ticks) / (long_cycles - short_cycles) : 1;
 
     for (size_t i = 0; i < count; i++) {
-        double gap = (readings[i].reference[LEG_LONG] - long_ticks) / rate;
         uint64_t neighbours = MAX(readings[i - (i > 0)].probe, readings[i + (i + 1 < count)].probe);
         samples[i] = (struct sample){
             .work = {readings[i].work[LEG_SHORT] / rate, readings[i].work[LEG_LONG] / rate},
-            .gap = gap > gap_threshold(long_cycles) ? gap : 0,
             .ticks_per_cycle = rate,
             .load = sane ? MAX(readings[i].probe, neighbours) / MAX(short_ticks, 1) : 1e9,
         };
@@ -66,11 +58,10 @@ struct selection {
     const struct sample *samples, *end;
     double max_load;
     size_t count;
-    double medians[LEG_COUNT];
-    bool rejects[GAP_CLASSES];
-    double doubt; // cycles a sample that may have been put on the wrong side
-    double lone;  // cycles a sample of one rejected outlier that was like no other
+    double usual[LEG_COUNT]; // the lower quartile, which holds while most legs are interrupted
+    double threshold;
     bool short_is_empty; // so that its outliers are interruptions for certain
+    struct judgement judgement;
 };
 
 #define FOR_EACH_SAMPLE(sample, selection)                                                         \
@@ -78,91 +69,37 @@ struct selection {
          (sample)++)                                                                               \
         if ((sample)->load <= (selection)->max_load)
 
-static int gap_class(double gap)
-{
-    return MIN(63 - __builtin_clzl((uint64_t)MIN(gap / MIN_GAP_CYCLES, 0x1p62)), LAST_CLASS);
-}
-
 // By how much the leg is an outlier, or 0.
 static double excess(const struct selection *selection, const struct sample *sample, enum leg leg)
 {
-    double over = sample->work[leg] - selection->medians[leg];
-    return over > gap_threshold(selection->medians[leg]) ? over : 0;
+    double over = sample->work[leg] - selection->usual[leg];
+    return over > selection->threshold ? over : 0;
 }
 
-static void find_medians(struct selection *selection, double *scratch)
+static void find_usual(struct selection *selection, double *scratch)
 {
     for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
         selection->count = 0;
         FOR_EACH_SAMPLE (sample, selection)
             scratch[selection->count++] = sample->work[leg];
-        selection->medians[leg] = quantile(scratch, selection->count, 0.5);
+        selection->usual[leg] = quantile(scratch, selection->count, 0.25);
     }
 }
 
-struct gaps {
-    double counts[GAP_CLASSES], cycles[GAP_CLASSES], squares[GAP_CLASSES];
-};
-
-static void add_gap(struct gaps *gaps, double gap)
+static void judge_outliers(struct selection *selection, witness_function *watch)
 {
-    if (gap < MIN_GAP_CYCLES)
-        return;
-    gaps->counts[gap_class(gap)]++;
-    gaps->cycles[gap_class(gap)] += gap;
-    gaps->squares[gap_class(gap)] += gap * gap;
-}
+    double cycles = selection->usual[LEG_LONG], rate = 0;
+    cycles += selection->short_is_empty ? 0 : selection->usual[LEG_SHORT];
+    FOR_EACH_SAMPLE (sample, selection)
+        rate += sample->ticks_per_cycle / selection->count;
+    struct gaps work = {.watched = selection->count * cycles};
+    const struct gaps *witness = watch(work.watched, rate);
 
-// Gaps in the classes from `low` to `high`.
-static double count_between(const struct gaps *gaps, int low, int high)
-{
-    double count = 0;
-    for (int nth = MAX(low, 0); nth <= high; nth++)
-        count += gaps->counts[nth];
-    return count;
-}
-
-// Whether a class of the work's outliers is more than interruptions account for. They hit the work
-// `exposure` times as often as the reference chain. They also cost it more, up to one class, since a
-// chain has no cache to lose.
-static bool are_its_own(const struct gaps *work, const struct gaps *reference, int nth, double exposure)
-{
-    double seen = work->counts[nth], total = seen + count_between(reference, nth - 1, nth);
-    double share = exposure / (1 + exposure);
-    if (exposure > MAX_EXPOSURE || !count_between(reference, 0, LAST_CLASS))
-        return true;
-    return seen >= RECURRING && (!count_between(reference, nth - 1, LAST_CLASS) ||
-                                 seen - total * share > 3 * __builtin_sqrt(total * share * (1 - share)));
-}
-
-static void judge_outliers(struct selection *selection, const struct legs *legs)
-{
-    struct gaps work = {0}, reference = {0};
-    FOR_EACH_SAMPLE (sample, selection) {
-        add_gap(&reference, sample->gap);
-        add_gap(&work, excess(selection, sample, LEG_LONG));
-        add_gap(selection->short_is_empty ? &reference : &work, excess(selection, sample, LEG_SHORT));
-    }
-    double short_work = selection->short_is_empty ? 0 : selection->medians[LEG_SHORT];
-    double exposure = (short_work + selection->medians[LEG_LONG]) / (legs->reference_loops * CHAIN_STEPS);
-    double doubt = 0, undecided = 0, undecided_count = 0, surplus = 0, variance = 0;
-    for (int nth = 0; nth <= LAST_CLASS; nth++) {
-        double expected = exposure * reference.cycles[nth];
-        selection->rejects[nth] = !are_its_own(&work, &reference, nth, exposure);
-        if (!selection->rejects[nth]) {
-            doubt += MIN(expected, work.cycles[nth]); // interruptions among the code's own
-        } else if (!count_between(&reference, nth - 1, LAST_CLASS)) {
-            undecided += work.cycles[nth]; // too few to tell whose they are
-            undecided_count += work.counts[nth];
-        } else {
-            surplus += work.cycles[nth] - expected;
-            variance += work.squares[nth] + exposure * exposure * reference.squares[nth];
-        }
-    }
-    // What happened once is no part of a recurring cost, but a reason to look for longer.
-    selection->lone = undecided_count == 1 ? undecided / selection->count : 0;
-    doubt += undecided_count > 1 ? undecided : 0;
-    selection->doubt = (doubt + MAX(surplus - __builtin_sqrt(variance), 0)) / selection->count;
+    selection->threshold = MAX(gap_threshold(cycles), gaps_rare_from(witness, cycles));
+    FOR_EACH_SAMPLE (sample, selection)
+        for (enum leg leg = selection->short_is_empty; leg < LEG_COUNT; leg++)
+            gaps_add(&work, excess(selection, sample, leg));
+    selection->judgement = gaps_judge(&work, witness, cycles, selection->threshold);
 }
 
 static bool is_kept(const struct selection *selection, const struct sample *sample)
@@ -170,7 +107,7 @@ static bool is_kept(const struct selection *selection, const struct sample *samp
     for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
         double over = excess(selection, sample, leg);
         bool certain = leg == LEG_SHORT && selection->short_is_empty;
-        if (over && (certain || selection->rejects[gap_class(over)]))
+        if (over && (certain || selection->judgement.interruptions[gap_class(over)]))
             return false;
     }
     return true;
@@ -202,10 +139,13 @@ static struct figure cost_of_a_call(const struct selection *selection, const str
     }
     struct figure cost = mean_by_batches(scratch, count);
     double per_call = units / count / calls;
-    double floor = FLOOR_SHARE * __builtin_fabs(cost.value) +
-                   legs->floor_cycles * per_call;
-    cost.error =
-        __builtin_sqrt(cost.error * cost.error + floor * floor) + selection->doubt * per_call;
+    // The witness knows only roughly how much the unseen interruptions took.
+    double unseen = selection->judgement.unseen_share * cost.value;
+    cost.value -= unseen;
+    cost.error = __builtin_sqrt(cost.error * cost.error + unseen * unseen / 4);
+    double floor = FLOOR_SHARE * __builtin_fabs(cost.value) + legs->floor_cycles * per_call;
+    cost.error = __builtin_sqrt(cost.error * cost.error + floor * floor) +
+                 selection->judgement.doubt / selection->count * per_call;
     return cost;
 }
 
@@ -220,7 +160,7 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
     estimate->overhead = mean(scratch, count) - estimate->cycles.value * calls;
     // Rare slow calls fall unevenly on the two legs, which can make that figure anything.
     if (legs->calls[LEG_SHORT])
-        estimate->overhead = CLAMP(estimate->overhead, 0, selection->medians[LEG_SHORT]);
+        estimate->overhead = CLAMP(estimate->overhead, 0, selection->usual[LEG_SHORT]);
     for (size_t i = 0; i < count; i++)
         scratch[i] = MAX(scratch[i] - estimate->overhead, 0) / calls;
     estimate->min = quantile(scratch, count, 0);
@@ -247,23 +187,23 @@ static size_t count_kept(const struct selection *selection)
 }
 
 struct estimate estimate_cost(const struct sample *samples, size_t count, double max_load,
-                              const struct legs *legs, double *scratch)
+                              const struct legs *legs, witness_function *witness, double *scratch)
 {
-    struct selection selection = {.samples = samples, .end = samples + count, .max_load = max_load, .short_is_empty = !legs->calls[LEG_SHORT]};
-    find_medians(&selection, scratch);
-    judge_outliers(&selection, legs);
-    // Interruptions are rare. Whatever hits a quarter of the samples is part of the picture.
-    if (4 * count_kept(&selection) <= 3 * selection.count) {
-        memset(selection.rejects, 0, sizeof selection.rejects);
-        selection.doubt = selection.lone = 0;
-        selection.short_is_empty = false;
-    }
+    struct selection selection = {.samples = samples,
+                                  .end = samples + count,
+                                  .max_load = max_load,
+                                  .short_is_empty = !legs->calls[LEG_SHORT]};
+    find_usual(&selection, scratch);
+    judge_outliers(&selection, witness);
+    if (count_kept(&selection) < 2)
+        selection.threshold = __builtin_inf(); // too few samples to pick from
     struct estimate estimate = {
         .cycles = cost_of_a_call(&selection, legs, false, scratch),
         .ticks = cost_of_a_call(&selection, legs, true, scratch),
         .kept = count_kept(&selection),
     };
-    estimate.lone = selection.lone / (legs->calls[LEG_LONG] - legs->calls[LEG_SHORT]);
+    estimate.lone = selection.judgement.lone / selection.count /
+                    (legs->calls[LEG_LONG] - legs->calls[LEG_SHORT]);
     estimate.rejected = selection.count - estimate.kept;
     describe_spread(&estimate, &selection, legs, scratch);
     return estimate;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/engine/burst.h"
+#include "bench/engine/gaps.h"
 #include "bench/engine/stats.h"
 
 enum { BLOCK_READINGS = 16, HISTOGRAM_BINS = 12 };
@@ -16,7 +17,6 @@ struct legs {
 // A reading in core cycles.
 struct sample {
     float work[LEG_COUNT];
-    float gap; // by which an interruption lengthened the reference chain, or 0
     float ticks_per_cycle;
     float load; // the probe's time over the plain chain's: the highest of this and its neighbours
 };
@@ -35,7 +35,10 @@ struct estimate {
     double bin_starts[HISTOGRAM_BINS + 1], bin_counts[HISTOGRAM_BINS + 1]; // the last: above p99
 };
 
+// See noise_witness.
+typedef const struct gaps *witness_function(double code_cycles, double ticks_per_cycle);
+
 // Uses the samples whose load is at most `max_load`, of which there must be two or more. `scratch`
 // has room for a number for each sample.
 struct estimate estimate_cost(const struct sample *samples, size_t count, double max_load,
-                              const struct legs *legs, double *scratch);
+                              const struct legs *legs, witness_function *witness, double *scratch);

@@ -1,15 +1,16 @@
 #include "bench/engine/sampler.h"
 
 #include "bench/engine/arena.h"
+#include "bench/engine/noise.h"
 #include "bench/engine/plan.h"
-#include "bench/engine/quiet.h"
 #include "bench/engine/runner.h"
 #include "bench/engine/survey.h"
 #include "bench/engine/timer.h"
 #include "kernel/x86.h"
 
 #define BURST_SECONDS 0.001
-#define SLOW_CALL_SECONDS 0.05 // such a call needs no warm-up, and gets a shorter reference chain
+#define LONE_BURST_SECONDS 0.01 // with no other subject waiting for its turn
+#define SLOW_CALL_SECONDS 0.05  // such a call needs no warm-up
 // The least quiet time for each subject, and for all together. Rare slow calls need time to show.
 #define MIN_QUIET_SECONDS 0.008
 #define MIN_QUIET_SECONDS_IN_ALL 0.05
@@ -21,7 +22,13 @@
 #define FLOOR_CYCLES_AWAITED 0.3
 
 enum {
-    LEG_CYCLES = 12000, // what a long leg aims for
+    // What a long leg aims for. Branch predictors settle differently when the reference chain often
+    // comes between, which made one loop 7% slower than it runs alone. So the code gets long legs
+    // and most of the time. A snippet's are shorter, since it may walk through its scratch memory.
+    LEG_CYCLES = 160000,
+    SNIPPET_LEG_CYCLES = 20000,
+    WORK_OVER_REFERENCE = 16,
+    MAX_REFERENCE_LOOPS = 512, // so that few are interrupted
     LONG_OVER_SHORT = 5,
     MAX_LOOPS = 1 << 20,
     MAX_SAMPLES = 1 << 16,
@@ -51,6 +58,7 @@ struct session {
     struct burst burst;
     double *scratch;
     uint64_t start, seed;
+    double burst_seconds;
     double quiet_seconds; // needed for each subject
 };
 
@@ -123,29 +131,28 @@ static void size_legs(struct session *session, struct progress *progress)
     struct burst_order *order = &progress->order;
     *order = (struct burst_order){
         .timer = timer_chosen(), .reference_loops = 2ul * PROBE_LOOPS, .min_readings = 1};
-    bool unrolled = progress->subject->unroll; // the short leg is then half of the long one
-    double aim = unrolled ? 1.6 * LEG_CYCLES : LEG_CYCLES, ticks = 0, cycles = 0;
-    // The first two tries are of one call: its first run may be cold.
-    for (uint64_t loops = 1, tries = 0; !tries || seconds_of(ticks) < SLOW_CALL_SECONDS; tries++) {
+    bool unrolled = progress->subject->unroll;
+    double aim = unrolled ? SNIPPET_LEG_CYCLES : LEG_CYCLES, ticks = 0, cycles = 0;
+    // The first two tries decide nothing, since the code may be cold.
+    for (uint64_t loops = MAX(progress->subject->fixed_loops, 1), tries = 0;
+         !tries || seconds_of(ticks) < SLOW_CALL_SECONDS; tries++) {
         set_loops(progress, loops);
         if (!try_loops(session, progress, &ticks, &cycles))
             return;
         // Consecutive calls overlap, so all but long ones are timed in a run of two or more.
-        double enough = loops == 1 && !unrolled ? 20 * aim : 0.8 * aim;
+        double enough = loops == 1 && !unrolled ? 4 * aim : 0.8 * aim;
         if (tries < 2)
             continue;
-        if (progress->subject->single_calls || cycles >= enough || loops >= MAX_LOOPS)
+        if (progress->subject->fixed_loops || cycles >= enough || loops >= MAX_LOOPS)
             break;
         loops = CLAMP(loops * aim / MAX(cycles, 1), loops + 1, 16 * loops);
     }
     bool slow = seconds_of(ticks) >= SLOW_CALL_SECONDS;
-    const double *calls = progress->subject->legs.calls;
-    double both_legs = cycles * (1 + calls[LEG_SHORT] / calls[LEG_LONG]);
-    double reference = slow ? cycles * SLOW_CALL_SECONDS / seconds_of(ticks) / 10 : both_legs;
-    order->reference_loops = MAX(reference / CHAIN_STEPS, 2 * PROBE_LOOPS);
+    order->reference_loops = PROBE_LOOPS + CLAMP(cycles / WORK_OVER_REFERENCE / CHAIN_STEPS,
+                                                 PROBE_LOOPS, MAX_REFERENCE_LOOPS);
     progress->subject->legs.reference_loops = order->reference_loops;
-    order->ticks = ticks_in(BURST_SECONDS);
-    order->warm_up_ticks = slow ? 0 : order->ticks / 10;
+    order->ticks = ticks_in(session->burst_seconds);
+    order->warm_up_ticks = slow ? 0 : ticks_in(BURST_SECONDS / 10);
     order->min_readings = slow ? 1 : 4;
 }
 
@@ -156,7 +163,7 @@ static double load_limit(struct session *session, const struct progress *progres
         session->scratch[i] = progress->samples[i].load;
     double load =
         quantile(session->scratch, progress->count, MIN(1.0 * needed / progress->count, 1));
-    return MAX(load, quiet_limit());
+    return MAX(load, noise_quiet_limit());
 }
 
 // Makes room by dropping samples that met a busy sibling, and keeps the quietest quarter at least.
@@ -176,7 +183,7 @@ static void close_block(struct progress *progress)
     struct sample *samples = progress->samples + progress->count;
     samples_from_block(progress->block, progress->block_count, &subject->legs, samples);
     for (size_t i = 0; i < progress->block_count; i++) {
-        quiet_observe(samples[i].load);
+        noise_observe_load(samples[i].load);
         subject->max_long = MAX(subject->max_long, samples[i].work[LEG_LONG]);
     }
     subject->taken += progress->block_count;
@@ -210,19 +217,19 @@ static void review(struct session *session, struct progress *progress)
         return;
 
     double seconds_a_sample = seconds_of(progress->spent) / subject->taken;
-    size_t needed =
-        MAX(session->quiet_seconds / seconds_a_sample, out_of_time ? MIN_SLOW_SAMPLES : MIN_SAMPLES);
+    size_t needed = MAX(session->quiet_seconds / seconds_a_sample,
+                        out_of_time ? MIN_SLOW_SAMPLES : MIN_SAMPLES);
     needed = MIN(needed, MAX_SAMPLES / 4);
     double limit = load_limit(session, progress, needed);
-    subject->disturbed = limit > quiet_limit();
+    subject->disturbed = limit > noise_quiet_limit();
     if ((subject->disturbed || progress->count < needed) && !out_of_patience && !is_full(progress))
         return;
 
-    subject->estimate =
-        estimate_cost(progress->samples, progress->count, limit, &subject->legs, session->scratch);
+    subject->estimate = estimate_cost(progress->samples, progress->count, limit, &subject->legs,
+                                      noise_witness, session->scratch);
     if (subject->disturbed) {
         // The code may have been slowed as much as the probe was.
-        double doubt = 1 - quiet_limit() / limit;
+        double doubt = 1 - noise_quiet_limit() / limit;
         subject->estimate.cycles.error += doubt * __builtin_fabs(subject->estimate.cycles.value);
         subject->estimate.ticks.error += doubt * __builtin_fabs(subject->estimate.ticks.value);
     }
@@ -263,8 +270,11 @@ void sampler_measure(struct subject *subjects, size_t count)
     struct session *session = ARENA_NEW(struct session, 1);
     struct progress *all = ARENA_NEW(struct progress, count);
     session->scratch = ARENA_NEW(double, MAX_SAMPLES);
+    noise_fade();
     session->seed = rdtsc();
-    session->quiet_seconds = MIN(MAX(MIN_QUIET_SECONDS, MIN_QUIET_SECONDS_IN_ALL / count), seconds_each() / 2);
+    session->burst_seconds = count == 1 ? LONE_BURST_SECONDS : BURST_SECONDS;
+    session->quiet_seconds =
+        MIN(MAX(MIN_QUIET_SECONDS, MIN_QUIET_SECONDS_IN_ALL / count), seconds_each() / 2);
     for (size_t i = 0; i < count; i++) {
         all[i].subject = &subjects[i];
         all[i].samples = ARENA_NEW(struct sample, MAX_SAMPLES);

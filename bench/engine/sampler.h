@@ -9,9 +9,11 @@ struct subject {
     // Fills in the burst as its order says. Returns false if the code failed; it is then left out.
     bool (*burst)(const struct subject *subject, struct burst *burst);
     void *context;
-    // Time one call against none, and not a longer loop against a shorter.
-    bool single_calls;
-    // Both legs end in an instruction that waits for the call's result, which makes them more alike.
+    // Turns of the long leg, or 0 to have them chosen. With 1 and no unrolling, one call is timed
+    // against none.
+    uint64_t fixed_loops;
+    // Both legs end in an instruction that waits for the call's result, which makes them more
+    // alike.
     bool awaits_result;
     // If not 0, both legs loop equally often, and a turn of the long leg makes twice this many
     // calls where the short one makes this many.

@@ -81,10 +81,10 @@ struct barebench_benchmark {
     __attribute__((noinline)) static void prefix##_once(void *argument, uint64_t unused)           \
     {                                                                                              \
         size_t size = (size_t)argument;                                                            \
-        (void)unused;                                                                  \
-        __asm__ __volatile__("lfence" : "+r"(size) : : "memory");  \
+        (void)unused;                                                                              \
+        __asm__ __volatile__("lfence" : "+r"(size) : : "memory");                                  \
         call;                                                                                      \
-        __asm__ __volatile__("lfence" : : : "memory");                                                   \
+        __asm__ __volatile__("lfence" : : : "memory");                                             \
     }
 
 #define BAREBENCH_DECLARE_(id, text, call, twin_call, ...)                                         \

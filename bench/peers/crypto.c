@@ -207,7 +207,8 @@ static double chain_ticks(int multiplications)
 // A long chain less a short one, so that the timer's own cost cancels.
 static double cycles_per_tick(void)
 {
-    return (double)IMUL_CHAIN * IMUL_LATENCY / (chain_ticks(2 * IMUL_CHAIN) - chain_ticks(IMUL_CHAIN));
+    return (double)IMUL_CHAIN * IMUL_LATENCY /
+           (chain_ticks(2 * IMUL_CHAIN) - chain_ticks(IMUL_CHAIN));
 }
 
 static double ticks_per_byte(const struct contender *contender, size_t size)

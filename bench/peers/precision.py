@@ -135,7 +135,11 @@ def quickness(targets: list[str], folder: str) -> None:
         for on in targets:
             own[on] += ours(on, folder, "times 100 imul rax, rax")
     rows = [
-        [tool, f"{median_seconds(trials):.2f}", f"{median_seconds(trials) / median_seconds(peer):.2f}"]
+        [
+            tool,
+            f"{median_seconds(trials):.2f}",
+            f"{median_seconds(trials) / median_seconds(peer):.2f}",
+        ]
         for tool, trials in ({"Google": peer} | own).items()
     ]
     show("From the command to a snippet's answer", "tool|median seconds|of Google's", rows)

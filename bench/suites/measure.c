@@ -18,7 +18,7 @@ enum {
 
 static struct {
     bool once, cold;
-    uint64_t ring, unroll, alignment, offset;
+    uint64_t ring, loops, unroll, alignment, offset;
     double limit_seconds;
 } settings = {.ring = 3, .alignment = 64, .limit_seconds = 5};
 
@@ -30,7 +30,7 @@ static bool is_snippet(const struct module_candidate *source)
 static struct candidate new_candidate(const struct module_candidate *source, size_t sandbox)
 {
     struct candidate candidate = {source, .sandbox = sandbox, .ring0 = !settings.ring,
-                                  .limit_seconds = settings.limit_seconds};
+                                  .loops = settings.loops, .limit_seconds = settings.limit_seconds};
     struct assignment *assignment = &candidate.assignment;
     *assignment = (struct assignment){
         .once = settings.once || settings.cold || (source->traits & CANDIDATE_HAS_RESET),
@@ -178,6 +178,11 @@ static const char *parse_unroll(const char *value)
     return scan_count(&value, 1, 100000, &settings.unroll) && !*value ? NULL : "from 1 to 100000";
 }
 
+static const char *parse_loops(const char *value)
+{
+    return scan_count(&value, 1, 1 << 30, &settings.loops) && !*value ? NULL : "from 1 to 1024m";
+}
+
 static const char *parse_align(const char *value)
 {
     bool good = scan_count(&value, 1, MAX_ALIGNMENT, &settings.alignment) && !*value;
@@ -207,6 +212,7 @@ OPTIONS = {
     {"ring", "0|3", "measure: the privilege level of snippets (default: 3)", parse_ring},
     {"unroll", "COUNT", "measure: copies of a snippet in the shorter loop (default: about 1 KiB)",
      parse_unroll},
+    {"loops", "COUNT", "measure: turns of the longer loop (default: chosen by time)", parse_loops},
     {"align", "BYTES", "measure: the alignment of a snippet's first copy (default: 64)",
      parse_align},
     {"offset", "BYTES", "measure: move that copy on by this much (default: 0)", parse_offset},

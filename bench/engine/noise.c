@@ -1,29 +1,33 @@
-#include "bench/engine/quiet.h"
+#include "bench/engine/noise.h"
 
 #include "bench/cpu/identify.h"
 #include "bench/engine/chains.h"
 #include "bench/engine/survey.h"
 #include "kernel/libc.h"
+#include "kernel/x86.h"
 
 #define TOLERANCE 1.05
+#define MIN_WITNESS_SECONDS 0.02
+#define MAX_WITNESS_SECONDS 0.25
 
 enum {
     BINS_PER_UNIT = 200,
     BINS = 10 * BINS_PER_UNIT,
     // So many of the lowest loads may be flukes: a fixed few, and one in a thousand.
-    FLUKES = 32,
+    FLUKES = 16,
     OBSERVATIONS_PER_FLUKE = 1000,
 };
 
 static uint64_t seen[BINS], observations;
+static struct gaps witness;
 
-void quiet_observe(double load)
+void noise_observe_load(double load)
 {
     seen[(size_t)MIN(load * BINS_PER_UNIT, BINS - 1)]++;
     observations++;
 }
 
-double quiet_limit(void)
+double noise_quiet_limit(void)
 {
     if (survey.environment == ENVIRONMENT_EMULATED)
         return __builtin_inf();
@@ -36,4 +40,27 @@ double quiet_limit(void)
     if (cpu.issue_width)
         level = MIN(level, TOLERANCE * PROBE_INSTRUCTIONS_PER_STEP / cpu.issue_width);
     return level * TOLERANCE;
+}
+
+const struct gaps *noise_witness(double code_cycles, double ticks_per_cycle)
+{
+    double wanted = CLAMP(code_cycles / 2 * ticks_per_cycle, ticks_in(MIN_WITNESS_SECONDS),
+                          ticks_in(MAX_WITNESS_SECONDS));
+    double missing = wanted - witness.watched * ticks_per_cycle;
+    if (missing <= 0 || survey.environment == ENVIRONMENT_EMULATED)
+        return &witness;
+    uint64_t threshold = MIN_GAP_CYCLES * ticks_per_cycle, last = rdtsc(),
+             end = last + (uint64_t)missing;
+    for (uint64_t now; last < end; last = now) {
+        now = rdtsc();
+        if (now - last > threshold)
+            gaps_add(&witness, (now - last) / ticks_per_cycle);
+    }
+    witness.watched = wanted / ticks_per_cycle;
+    return &witness;
+}
+
+void noise_fade(void)
+{
+    gaps_fade(&witness);
 }

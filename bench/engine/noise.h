@@ -1,0 +1,17 @@
+// What the run has learnt about the disturbances on this core.
+#pragma once
+
+#include "bench/engine/gaps.h"
+
+// Learns what load the probe shows while the core has no busy sibling.
+void noise_observe_load(double load);
+
+// The highest load that still counts as quiet.
+double noise_quiet_limit(void);
+
+// Watches for interruptions, if need be, until the witness has been at it for half as long as some
+// code has run, and for long enough to have met a timer's ticks.
+const struct gaps *noise_witness(double code_cycles, double ticks_per_cycle);
+
+// Lets the past count for less. Call it before each new measurement.
+void noise_fade(void);
