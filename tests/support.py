@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 BUILD = ROOT / "build"
 FAULTS = BUILD / "test/faults"
 SAVED_LOG = ROOT / "tests/logs/format1.log"
+COUNTING = "--extra=-icount shift=0"  # each instruction then takes one tick
 COMMAND = Path(sys.executable).with_name("barebench")
 
 
@@ -63,6 +64,10 @@ def barebench(*arguments, build=BUILD, stdin=b"", env=None):
 
 def run(plan, *options, on="tcg", **keywords):
     return barebench("run", plan, "--on", on, "--format", "json", *options, **keywords)
+
+
+def measure(*arguments, on="tcg"):
+    return barebench("measure", "--on", on, "--format", "json", *arguments)
 
 
 def parse(log, *options):

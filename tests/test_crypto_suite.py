@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from support import host_flags, run, value
+from support import COUNTING, host_flags, run, value
 
 
 @pytest.mark.skipif("sha_ni" not in host_flags(), reason="no emulator has a working SHA-NI")
@@ -21,7 +21,7 @@ def test_both_paths_pass_their_known_answers(on):
 
 def test_the_figures_of_a_size_agree_with_each_other():
     # One instruction is one tick here, so the whole is the sum of its halves.
-    outcome = run("crypto sizes=4k", "--extra=-icount shift=0")
+    outcome = run("crypto sizes=4k", COUNTING)
     rows = {r["params"]["variant"]: r for r in outcome.results(path="westmere")}
     cycles = {variant: value(row, "cycles") for variant, row in rows.items()}
     assert cycles["sequential"] == pytest.approx(cycles["cipher"] + cycles["mac"], rel=0.002)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import mean, pvariance
 
 import pytest
-from support import host_flags, run, value
+from support import COUNTING, host_flags, run, value
 
 ENSEMBLES, SIZE = 12, 1100  # more samples than the suite takes at a time
 
@@ -53,7 +53,7 @@ def test_every_statistic_follows_from_the_raw_samples(on):
 
 
 def test_timers_count_instructions_where_each_takes_one_tick():
-    outcome = run("tsc ensembles=20x4", "--extra=-icount shift=0")
+    outcome = run("tsc ensembles=20x4", COUNTING)
     for timer in ("cpuid", "rdtscp", "cr0", "lfence"):
         minima = series(outcome.result(f"tsc/{timer}", test="loop"), "min")
         # An iteration is a store, a decrement and a jump.

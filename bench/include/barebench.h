@@ -27,12 +27,12 @@
 #define bench_keep(...)                                                                            \
     do {                                                                                           \
         BAREBENCH_AUTO_ barebench_kept_ = (__VA_ARGS__);                                           \
-        __asm__ __volatile__("" : : BAREBENCH_ANYWHERE_()(barebench_kept_) : "memory");            \
+        BAREBENCH_IN_PLACE_(BAREBENCH_READ_, barebench_kept_);                                     \
     } while (0)
 
 // Makes the compiler forget what it knows about a variable, so that it cannot fold a constant
 // input.
-#define bench_hide(variable) __asm__ __volatile__("" : BAREBENCH_ANYWHERE_("+")(variable))
+#define bench_hide(variable) BAREBENCH_IN_PLACE_(BAREBENCH_CHANGE_, variable)
 
 // The rest is private.
 
@@ -42,13 +42,40 @@
 #define BAREBENCH_AUTO_ __extension__ __auto_type
 #endif
 
-// Clang picks badly among constraints, and keeps declarations in order by itself.
+#define BAREBENCH_READ_(place, value) __asm__ __volatile__("" : : place(value) : "memory")
+#define BAREBENCH_CHANGE_(place, value) __asm__ __volatile__("" : "+" place(value))
+
+// Applies one of those two to a value where it is, since a trip through memory would be measured.
+#define BAREBENCH_IN_PLACE_(use, value)                                                            \
+    do {                                                                                           \
+        if (BAREBENCH_IS_WORD_(value))                                                             \
+            use("r", BAREBENCH_IF_(BAREBENCH_IS_WORD_(value), value));                             \
+        else if (BAREBENCH_IS_SSE_(value))                                                         \
+            use("v", BAREBENCH_IF_(BAREBENCH_IS_SSE_(value), value));                              \
+        else                                                                                       \
+            use(BAREBENCH_ELSEWHERE_, value);                                                      \
+    } while (0)
+
+// GCC's type classes: 1 to 5 are integers and pointers, and 8 is floating point.
+#define BAREBENCH_CLASS_(value) __builtin_classify_type(value)
+#define BAREBENCH_IS_WORD_(value)                                                                  \
+    (BAREBENCH_CLASS_(value) > 0 && BAREBENCH_CLASS_(value) <= 5 && sizeof(value) <= 8)
+#define BAREBENCH_IS_SSE_(value)                                                                   \
+    ((BAREBENCH_CLASS_(value) == 8 && sizeof(value) <= 8) || BAREBENCH_IS_VECTOR_(value))
+
+// Clang checks operands even in dead code, takes memory wherever it is allowed, and keeps
+// declarations in order by itself.
 #ifdef __clang__
-#define BAREBENCH_ANYWHERE_(access) access "r,m"
+extern double barebench_unused_;
+#define BAREBENCH_IF_(condition, value) __builtin_choose_expr(condition, value, barebench_unused_)
+#define BAREBENCH_IS_VECTOR_(value) (BAREBENCH_CLASS_(value) == -1 || BAREBENCH_CLASS_(value) == 19)
+#define BAREBENCH_ELSEWHERE_ "m"
 #define BAREBENCH_IN_ORDER_
 #else
+#define BAREBENCH_IF_(condition, value) value
+#define BAREBENCH_IS_VECTOR_(value) 0
+#define BAREBENCH_ELSEWHERE_ "vm"
 #define BAREBENCH_IN_ORDER_ no_reorder,
-#define BAREBENCH_ANYWHERE_(access) access "r,x,m"
 #endif
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"

@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from barebench.code.toolchain import DEFAULT_CFLAGS
+from barebench.model import Metric, Report
 from rich import box
 from rich.console import Console
 from rich.table import Table
-
-from barebench.code.toolchain import DEFAULT_CFLAGS
-from barebench.model import Metric, Report
 
 HERE = Path(__file__).resolve().parent
 COMMAND = Path(sys.executable).with_name("barebench")

@@ -2,19 +2,15 @@
 
 import itertools
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-
 from barebench.errors import Refusal
+from barebench.progress import Progress, progress_bar
 from barebench.records import Record, Scanner
-from barebench.table import plain
+from barebench.terminal import printable
 
 LOG_NAME = "serial.log"
 POLL_SECONDS = 0.5
@@ -71,26 +67,10 @@ def new_log(folder: Path | None) -> BinaryIO:
     return (folder / LOG_NAME).open("xb", buffering=0)
 
 
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    # Drawn only when a record arrives, so that this process sleeps during a measurement.
-    console = Console(stderr=True)
-    with Progress(
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn("{task.description}", markup=False),
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
-        yield bar
-
-
 def follow(source: Source, log: BinaryIO, patience: Patience) -> Capture:
     capture = Capture()
     try:
-        with _progress_bar() as bar:
+        with progress_bar() as bar:
             _read_to_end(source, log, patience, capture, bar)
     except (Ended, OSError) as ending:
         capture.problem = str(ending)
@@ -106,8 +86,6 @@ def follow(source: Source, log: BinaryIO, patience: Patience) -> Capture:
 def _read_to_end(
     source: Source, log: BinaryIO, patience: Patience, capture: Capture, bar: Progress
 ) -> None:
-    task = bar.add_task("starting", total=None)
-    bar.refresh()
     doing, begun, limit = "before its first record", 0, patience.first_record
     heard = time.monotonic()
     while True:
@@ -120,12 +98,12 @@ def _read_to_end(
         for record in records:
             if record.kind == "start":
                 doing, begun, limit = "after its first record", 0, patience.grace
-                bar.update(task, total=record.body.get("cases"))
+                bar(total=record.body.get("cases"))
             elif record.kind == "begin":
-                name = plain(record.body.get("name")).plain
+                name = printable(record.body.get("name"))
                 doing = f"during {name}"
                 limit = record.body.get("deadline_s", 0) * patience.slowdown + patience.grace
-                bar.update(task, completed=begun, description=name, refresh=True)
+                bar(completed=begun, description=name)
                 begun += 1
             elif record.kind == "end":
                 return

@@ -17,6 +17,7 @@ from barebench.errors import Exit, Refusal
 from barebench.image import write_iso
 from barebench.launch import check_target, launch
 from barebench.options import (
+    Style,
     code_options,
     log_option,
     style_options,
@@ -24,12 +25,11 @@ from barebench.options import (
     timeout_option,
     timing_options,
 )
-from barebench.output import Style, show, tell
 from barebench.plan import catalogue, checked_plan
-from barebench.records import Scanner, refuse_format
-from barebench.runs import assemble
+from barebench.records import Record, Scanner, refuse_format
 from barebench.sources import Stream, open_port
 from barebench.targets import Job, Target
+from barebench.terminal import tell
 
 PLAN_OPTION = re.compile(r"[A-Za-z]+=\S*|smoke")
 
@@ -55,16 +55,21 @@ def main() -> None:
     """
 
 
+def show(records: list[Record], style: Style) -> Exit:
+    from barebench import output  # late, so that a guest can boot during its imports
+
+    return output.show(records, style)
+
+
 def conclude(capture: Capture, log: BinaryIO, style: Style) -> NoReturn:
-    runs = assemble(capture.records)
-    status = show(runs, style) if runs else Exit.USAGE
+    status = show(capture.records, style) if capture.records else Exit.USAGE
     if capture.problem:
         tell(f"Error: {capture.problem}", "red")
         lines = [
             f"  {line[:160].decode('ascii', 'replace')}" for line in capture.scanner.last_lines
         ]
         tell("\n".join(["The log ends with:", *lines]) if lines else "The log is empty.")
-    tell(f"Log: {log.name}", "dim")
+    tell(f"Log: {log.name}")
     sys.exit(status)
 
 
@@ -150,7 +155,7 @@ def collect(source: str, baud: int, timeout: float, folder: Path | None, style: 
     """Save and show one run from SOURCE: a serial port, a pyserial URL, or - for standard input."""
     opened = nullcontext(Stream(sys.stdin.fileno())) if source == "-" else open_port(source, baud)
     with opened as stream, new_log(folder) as log:
-        tell("Waiting for the image to start. Ctrl-C stops, and keeps the log.", "dim")
+        tell("Waiting for the image to start. Ctrl-C stops, and keeps the log.")
         conclude(follow(stream, log, Patience(math.inf, timeout)), log, style)
 
 
@@ -161,14 +166,14 @@ def parse(log: BinaryIO, style: Style) -> None:
     """Show the results in a saved log."""
     scanner = Scanner()
     chunks = iter(partial(log.read, 1 << 20), b"")
-    runs = assemble([*(r for chunk in chunks for r in scanner.feed(chunk)), *scanner.finish()])
+    records = [*(r for chunk in chunks for r in scanner.feed(chunk)), *scanner.finish()]
     if scanner.fatal:
         tell(f"Error: the image stopped: {scanner.fatal}", "red")
-    if not runs and scanner.other_format is not None:
+    if not records and scanner.other_format is not None:
         raise refuse_format(scanner.other_format)
-    if not runs:
+    if not records:
         raise Refusal(f"{log.name} holds no barebench run")
-    sys.exit(show(runs, style))
+    sys.exit(show(records, style))
 
 
 @main.command("list")

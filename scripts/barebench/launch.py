@@ -1,5 +1,6 @@
 """Runs a plan on a target, and falls back where KVM does not work."""
 
+import importlib
 import os
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -9,9 +10,9 @@ from typing import BinaryIO
 
 from barebench.capture import Capture, Patience, Source, follow
 from barebench.errors import Refusal
-from barebench.output import tell
 from barebench.sources import start_child
 from barebench.targets import MODULE_NAME, Job, Target, bochs, qemu
+from barebench.terminal import tell
 from barebench.tools import built
 
 KVM_DEVICE = "/dev/kvm"
@@ -46,6 +47,8 @@ def _start(target: Target, job: Job, folder: Path) -> AbstractContextManager[Sou
 def _run_on(target: Target, job: Job, log: BinaryIO, first_record: float) -> Capture:
     slowdown = bochs.SLOWDOWN if target.on == "bochs" else 1
     with TemporaryDirectory() as folder, _start(target, job, Path(folder)) as source:
+        if target.on != "linux":
+            importlib.import_module("barebench.output")  # slow, and the guest is still booting
         return follow(source, log, Patience(first_record, target.timeout, slowdown))
 
 

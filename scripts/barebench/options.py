@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial, reduce, wraps
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import click
 
 from barebench.code import CodeOptions
-from barebench.output import Style
 from barebench.targets import Target
 
 Command = Callable[..., None]
@@ -17,6 +17,12 @@ Decorator = Callable[[Command], Command]
 choice = partial(click.Choice, case_sensitive=False)
 
 SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20}
+
+
+@dataclass(frozen=True)
+class Style:
+    format: str
+    details: bool
 
 
 def bundle(name: str, make: Callable[..., object], *options: Decorator) -> Decorator:

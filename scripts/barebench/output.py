@@ -1,29 +1,19 @@
 """Prints runs, says what is wrong with them, and works out the exit status."""
 
-from dataclasses import dataclass
-
 import click
 from rich.console import Console
 
 from barebench.errors import Exit
 from barebench.model import Report, Run
-from barebench.table import plain, print_runs
+from barebench.options import Style
+from barebench.records import Record
+from barebench.runs import assemble
+from barebench.table import print_runs
+from barebench.terminal import tell
 
 
-@dataclass(frozen=True)
-class Style:
-    format: str
-    details: bool
-
-
-def tell(message: str, style: str = "") -> None:
-    """Says something on standard error. The message may hold text from a log."""
-    console = Console(stderr=True, highlight=False)
-    for line in message.splitlines():
-        console.print(plain(line, style), soft_wrap=True)
-
-
-def show(runs: list[Run], style: Style) -> Exit:
+def show(records: list[Record], style: Style) -> Exit:
+    runs = assemble(records)
     if style.format == "json":
         click.echo(Report(runs=runs).model_dump_json())
     else:

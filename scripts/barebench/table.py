@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from barebench.model import Metric, Result, Run
+from barebench.terminal import printable
 
 UNBOUNDED_WIDTH = 100_000
 UNITS = {"ticks2": "ticks²", "ticks4": "ticks⁴"}
@@ -30,7 +31,7 @@ FLAG_MEANINGS = {
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text)), style=style)
+    return Text(printable(text), style=style)
 
 
 def format_metric(metric: Metric) -> str:
@@ -107,7 +108,7 @@ def _tables(results: list[Result]) -> list[list[Result]]:
 def _header(name: str) -> Text:
     """On up to three lines, to keep a column about as narrow as its figures."""
     lines: list[str] = []
-    for word in plain(name).plain.split("_"):
+    for word in printable(name).split("_"):
         word = UNITS.get(word, word)
         if lines and len(lines[-1]) + len(word) < 11:
             lines[-1] += f" {word}"

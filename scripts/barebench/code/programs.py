@@ -1,7 +1,7 @@
 """Makes candidates of a user's files.
 
-Each file that declares benchmarks, or defines a function asked for, becomes a program of its own. So
-two versions of a file can be compared although they define the same names.
+Each file that declares benchmarks, or defines a function asked for, becomes a program of its own.
+So two versions of a file can be compared although they define the same names.
 """
 
 import json

@@ -129,7 +129,8 @@ def _vector_or(mnemonic: str, width: str, number: int) -> str:
     name = "por" if re.match(r"v?(p(?!erm(il|2f))|aes|sha|movdq)", mnemonic) else "orps"
     if not mnemonic.startswith("v"):
         return f"{name} {register}, {register}"
-    return f"{'vpord' if width == 'z' or number > 15 else 'v' + name} {register}, {register}, {register}"
+    name = "vpord" if width == "z" or number > 15 else f"v{name}"
+    return f"{name} {register}, {register}, {register}"
 
 
 def _tail(body: list[_Statement]) -> Source:

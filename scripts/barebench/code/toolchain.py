@@ -11,7 +11,7 @@ from pathlib import Path
 from barebench.code import CodeOptions
 from barebench.code.elf import section_alignment
 from barebench.errors import Refusal
-from barebench.output import tell
+from barebench.terminal import tell
 from barebench.tools import ROOT, built, program, run_tool
 
 # Placement alone can double the cost of a loop.
@@ -113,24 +113,26 @@ class Toolchain:
         return Input(source, path)
 
     def link(self, objects: list[Input], spare: list[Input]) -> Program:
-        """`spare` are archives, and objects that are wanted only if something refers to them."""
+        """`spare` are archives, searched in order, and then objects that may be needed too."""
         archives = [each.path for each in spare if each.is_archive]
         if loose := [each.path for each in spare if not each.is_archive]:
-            archives.insert(0, self.new_path("others.a"))
-            run_tool(["ar", "rcs", archives[0], *loose])
+            archives.append(self.new_path("others.a"))
+            run_tool(["ar", "rcs", archives[-1], *loose])
         cxx = any(
             s.name.startswith(("_Z", "__cxa", "__gxx")) for i in objects + spare for s in i.symbols
         )
         path = self.new_path("program")
-        command = [
+        command: list[str | Path] = [
             *self.compiler,
             *self.flags,
             f"@{ROOT / 'bench/candidate/link.flags'}",
             *(f"-Wl,--wrap={name}" for name in WRAPPED),
             *(each.path for each in objects),
             built("program.o"),
-            *("-Wl,--start-group", *archives, *self.libraries, *["-lstdc++"] * cxx, "-lm"),
-            *("-Wl,--end-group", "-Wl,--cref", "-o", path),
+            "-Wl,--start-group",
+            *archives,
+            *(*self.libraries, *["-lstdc++"] * cxx, "-lm"),
+            *("-Wl,--end-group", "-Wl,--cref", "-o", str(path)),
         ]
         references = self._build(command, f"{objects[0].given} does not link")
         return Program(path, self._supplied(references))
