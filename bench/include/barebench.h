@@ -53,28 +53,41 @@
         else if (BAREBENCH_IS_SSE_(value))                                                         \
             use("v", BAREBENCH_IF_(BAREBENCH_IS_SSE_(value), value));                              \
         else                                                                                       \
-            use(BAREBENCH_ELSEWHERE_, value);                                                      \
+            use("m", value);                                                                       \
     } while (0)
 
-// GCC's type classes: 1 to 5 are integers and pointers, and 8 is floating point.
-#define BAREBENCH_CLASS_(value) __builtin_classify_type(value)
+// GCC's type classes: 1 to 5 are integers and pointers, 8 is floating point, and -1 or 19 a vector.
+#define BAREBENCH_CLASS_(value) __builtin_classify_type(*(__typeof__(value) *)0)
 #define BAREBENCH_IS_WORD_(value)                                                                  \
     (BAREBENCH_CLASS_(value) > 0 && BAREBENCH_CLASS_(value) <= 5 && sizeof(value) <= 8)
 #define BAREBENCH_IS_SSE_(value)                                                                   \
-    ((BAREBENCH_CLASS_(value) == 8 && sizeof(value) <= 8) || BAREBENCH_IS_VECTOR_(value))
+    ((BAREBENCH_CLASS_(value) == 8 && sizeof(value) <= 8) || BAREBENCH_CLASS_(value) == -1 ||      \
+     BAREBENCH_CLASS_(value) == 19)
 
-// Clang checks operands even in dead code, takes memory wherever it is allowed, and keeps
-// declarations in order by itself.
+// Compilers check operands even in dead code, so there the value makes way for a harmless one.
+__attribute__((unused)) static double barebench_harmless_;
+#ifdef __cplusplus
+template <bool> struct barebench_if_ {
+    template <class T> __attribute__((always_inline)) static inline T &of(T &value)
+    {
+        return value;
+    }
+};
+template <> struct barebench_if_<false> {
+    template <class T> static double &of(T &)
+    {
+        return barebench_harmless_;
+    }
+};
+#define BAREBENCH_IF_(condition, value) barebench_if_<(condition)>::of(value)
+#else
+#define BAREBENCH_IF_(condition, value) __builtin_choose_expr(condition, value, barebench_harmless_)
+#endif
+
+// Clang keeps declarations in order by itself.
 #ifdef __clang__
-extern double barebench_unused_;
-#define BAREBENCH_IF_(condition, value) __builtin_choose_expr(condition, value, barebench_unused_)
-#define BAREBENCH_IS_VECTOR_(value) (BAREBENCH_CLASS_(value) == -1 || BAREBENCH_CLASS_(value) == 19)
-#define BAREBENCH_ELSEWHERE_ "m"
 #define BAREBENCH_IN_ORDER_
 #else
-#define BAREBENCH_IF_(condition, value) value
-#define BAREBENCH_IS_VECTOR_(value) 0
-#define BAREBENCH_ELSEWHERE_ "vm"
 #define BAREBENCH_IN_ORDER_ no_reorder,
 #endif
 
