@@ -157,7 +157,8 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
         if (is_kept(selection, sample))
             scratch[count++] = sample->work[LEG_LONG];
     double calls = legs->calls[LEG_LONG];
-    estimate->overhead = mean(scratch, count) - estimate->cycles.value * calls;
+    double with_unseen = estimate->cycles.value / (1 - selection->judgement.unseen_share);
+    estimate->overhead = mean(scratch, count) - with_unseen * calls;
     // Rare slow calls fall unevenly on the two legs, which can make that figure anything.
     if (legs->calls[LEG_SHORT])
         estimate->overhead = CLAMP(estimate->overhead, 0, selection->usual[LEG_SHORT]);

@@ -11,9 +11,10 @@
 #define BURST_SECONDS 0.001
 #define LONE_BURST_SECONDS 0.01 // with no other subject waiting for its turn
 #define SLOW_CALL_SECONDS 0.05  // such a call needs no warm-up
-// The least quiet time for each subject, and for all together. Rare slow calls need time to show.
-#define MIN_QUIET_SECONDS 0.008
-#define MIN_QUIET_SECONDS_IN_ALL 0.05
+// The least quiet time for a subject, since rare slow calls need time to show. Snippets share it,
+// as there may be thousands.
+#define MIN_QUIET_SECONDS 0.05
+#define MIN_SHARED_QUIET_SECONDS 0.008
 
 // By how much the overheads of the two legs may differ: by a mispredicted loop exit, by how a fence
 // treats the last instruction before it, or hardly at all.
@@ -51,6 +52,7 @@ struct progress {
     struct sample *samples;
     size_t count;
     uint64_t spent, next_review; // ticks of its own bursts
+    double quiet_seconds;        // that it needs
     bool done;
 };
 
@@ -59,7 +61,6 @@ struct session {
     double *scratch;
     uint64_t start, seed;
     double burst_seconds;
-    double quiet_seconds; // needed for each subject
 };
 
 static bool is_hurried(void)
@@ -217,7 +218,7 @@ static void review(struct session *session, struct progress *progress)
         return;
 
     double seconds_a_sample = seconds_of(progress->spent) / subject->taken;
-    size_t needed = MAX(session->quiet_seconds / seconds_a_sample,
+    size_t needed = MAX(progress->quiet_seconds / seconds_a_sample,
                         out_of_time ? MIN_SLOW_SAMPLES : MIN_SAMPLES);
     needed = MIN(needed, MAX_SAMPLES / 4);
     double limit = load_limit(session, progress, needed);
@@ -273,10 +274,11 @@ void sampler_measure(struct subject *subjects, size_t count)
     noise_fade();
     session->seed = rdtsc();
     session->burst_seconds = count == 1 ? LONE_BURST_SECONDS : BURST_SECONDS;
-    session->quiet_seconds =
-        MIN(MAX(MIN_QUIET_SECONDS, MIN_QUIET_SECONDS_IN_ALL / count), seconds_each() / 2);
     for (size_t i = 0; i < count; i++) {
         all[i].subject = &subjects[i];
+        double sharers = subjects[i].unroll ? count : 1;
+        all[i].quiet_seconds =
+            MIN(MAX(MIN_QUIET_SECONDS / sharers, MIN_SHARED_QUIET_SECONDS), seconds_each() / 2);
         all[i].samples = ARENA_NEW(struct sample, MAX_SAMPLES);
         size_legs(session, &all[i]);
     }
