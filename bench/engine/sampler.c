@@ -29,6 +29,7 @@ enum {
     LEG_CYCLES = 160000,
     SNIPPET_LEG_CYCLES = 20000,
     WORK_OVER_REFERENCE = 16,
+    MIN_REFERENCE_LOOPS = 96,  // beyond its short leg; the two can differ by a few stray cycles
     MAX_REFERENCE_LOOPS = 512, // so that few are interrupted
     LONG_OVER_SHORT = 5,
     MAX_LOOPS = 1 << 20,
@@ -150,7 +151,7 @@ static void size_legs(struct session *session, struct progress *progress)
     }
     bool slow = seconds_of(ticks) >= SLOW_CALL_SECONDS;
     order->reference_loops = PROBE_LOOPS + CLAMP(cycles / WORK_OVER_REFERENCE / CHAIN_STEPS,
-                                                 PROBE_LOOPS, MAX_REFERENCE_LOOPS);
+                                                 MIN_REFERENCE_LOOPS, MAX_REFERENCE_LOOPS);
     progress->subject->legs.reference_loops = order->reference_loops;
     order->ticks = ticks_in(session->burst_seconds);
     order->warm_up_ticks = slow ? 0 : ticks_in(BURST_SECONDS / 10);
