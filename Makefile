@@ -38,7 +38,7 @@ bench-crypto:
 clean:
 	rm -rf build
 
-products: build/barebench.iso build/barebench.mb build/barebench-linux build/libstitch.a \
+products: build/barebench.iso build/barebench.efi build/barebench.mb build/barebench-linux build/libstitch.a \
           build/snippet.elf build/program.o
 test-products: build/test/libstitch.so build/test/libengine.so build/test/model/barebench-linux \
                build/test/faults/barebench.mb build/test/faults/barebench-linux
@@ -48,7 +48,8 @@ test-products: build/test/libstitch.so build/test/libengine.so build/test/model/
 sources = $(sort $(wildcard $(foreach folder,$1,$(folder)/*.c $(folder)/*.asm)))
 objects = $(patsubst %,build/$1/%.o,$2)
 
-C_DIALECT := -std=gnu11 -I. -Wall -Wextra -Wshadow -Werror
+C_DIALECT := -std=gnu11 -I. -isystem /usr/include/efi -isystem /usr/include/efi/x86_64 \
+             -DGNU_EFI_USE_MS_ABI -Wall -Wextra -Wshadow -Werror
 CFLAGS := $(C_DIALECT) -O2 -g -MMD -MP -ffile-prefix-map="$(CURDIR)"=. -fno-stack-protector \
           -fcf-protection=none -U_FORTIFY_SOURCE
 RING0_CFLAGS := -ffreestanding -fpie -mgeneral-regs-only -mno-red-zone -DSTB_SPRINTF_NOFLOAT \
@@ -96,7 +97,7 @@ build/peers/crypto: bench/peers/crypto.c build/libstitch.a
 # ---- The bench: the same objects go into the image and into the Linux program
 
 BENCH := $(call objects,ring3,$(call sources,bench bench/engine bench/cpu bench/suites) \
-                              kernel/format.c kernel/frame.c build/version.c) $(CRYPTO)
+                              $(addprefix kernel/,crc32.c format.c frame.c text.c words.c) build/version.c) $(CRYPTO)
 METAL := $(call objects,ring3,$(call sources,bench/platform bench/platform/metal) kernel/libc.c)
 LINUX := $(call objects,ring3,$(call sources,bench/platform/linux))
 FAULTS := $(call objects,ring3,$(call sources,tests/faults))
@@ -104,7 +105,7 @@ MODEL := $(call objects,ring3,$(call sources,tests/model))
 
 build/barebench-linux: $(BENCH) $(LINUX)
 build/test/faults/barebench-linux: $(BENCH) $(LINUX) $(FAULTS)
-build/test/model/barebench-linux: $(BENCH) $(filter-out %/registers.c.o,$(LINUX)) $(MODEL)
+build/test/model/barebench-linux: $(BENCH) $(filter-out %/registers.c.o %/cores.c.o,$(LINUX)) $(MODEL)
 build/barebench-linux build/test/faults/barebench-linux build/test/model/barebench-linux:
 	@mkdir -p $(@D)
 	$(CC) $(WRAP) $^ -o $@
@@ -134,8 +135,14 @@ build/program.o: $(RUNTIME) $(call objects,ring3,$(wildcard bench/candidate/prog
 
 # ---- The image
 
-KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm,$(call sources,boot kernel)))
+KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm kernel/crc32.c,$(call sources,boot kernel)) \
+                               build/font.c)
 .SECONDARY:
+
+build/font.c: scripts/font.c kernel/font.h
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) $< -lm -o build/make-font
+	build/make-font >$@
 
 %/bench.o: kernel/bench_image.asm %/bench.elf
 	objcopy -O binary $*/bench.elf $*/bench.bin
@@ -147,6 +154,20 @@ KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm,$(call source
 %/barebench.mb: %/kernel.elf
 	objcopy -O binary $< $@
 
+build/efi/%.c.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -ffreestanding -fPIC -fshort-wchar -mgeneral-regs-only -mno-red-zone -c $< -o $@
+
+build/ring0/boot/efi/kernel_image.asm.o: build/barebench.mb
+build/loader.so: $(call objects,efi,$(wildcard boot/efi/*.c) boot/efi_tables.c kernel/text.c kernel/libc.c) \
+                 build/ring0/boot/efi/kernel_image.asm.o
+	ld -shared -Bsymbolic -nostdlib -z defs -z noexecstack -z muldefs --no-warn-rwx-segments \
+	    -T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lefi -lgnuefi -o $@
+
+build/barebench.efi: build/loader.so
+	objcopy $(addprefix -j ,.text .sdata .data .rodata .dynamic .dynsym '.rel*') \
+	    --output-target efi-app-x86_64 $< $@
+
 build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scripts/barebench/image.py
 	$(BIN)/barebench image -o $@
 
@@ -154,20 +175,20 @@ build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scri
 
 build/test/libstitch.so: $(CRYPTO) $(call objects,ring3,$(call sources,tests/stitch))
 build/test/libengine.so: $(call objects,ring3,$(call sources,tests/engine) kernel/format.c \
-        $(addprefix bench/engine/,stats.c ensemble.c estimate.c gaps.c log.c crc32.c))
+        $(addprefix bench/engine/,stats.c ensemble.c estimate.c gaps.c log.c) kernel/crc32.c)
 build/test/libstitch.so build/test/libengine.so:
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-Bsymbolic,-z,defs $^ -o $@
 
 # ---- Style
 
-C_FILES = $(shell find boot kernel bench crypto tests docs -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find boot kernel bench crypto scripts tests docs -name '*.[ch]' -o -name '*.cpp')
 
 lint:
 	@scripts/setup.sh run test bench lint
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_DIALECT) -Ibench/include -fno-caret-diagnostics
+	    xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_DIALECT) -Ibench/include -fshort-wchar -fno-caret-diagnostics
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

@@ -1,7 +1,10 @@
 // One run: read the plan, learn about the machine, run the benchmarks.
+#include "bench/cpu/controls.h"
 #include "bench/cpu/identify.h"
+#include "bench/describe.h"
 #include "bench/engine/log.h"
 #include "bench/engine/module.h"
+#include "bench/engine/placement.h"
 #include "bench/engine/plan.h"
 #include "bench/engine/runner.h"
 #include "bench/engine/survey.h"
@@ -15,45 +18,21 @@ static void announce(const char *step)
 {
     char line[80];
     console_write(line, stbsp_snprintf(line, sizeof line, "barebench: %s\n", step));
-}
-
-static const char *unless_empty(const char *text)
-{
-    return *text ? text : NULL;
-}
-
-static void log_machine(const struct launch *launch)
-{
-    log_object("machine");
-    log_text("cpu", cpu.brand);
-    log_text("vendor", cpu.vendor);
-    log_count("family", cpu.family);
-    log_count("model", cpu.model);
-    log_count("stepping", cpu.stepping);
-    log_count("cpus", launch->cpus);
-    log_count("memory_bytes", launch->memory_bytes);
-    log_text("hypervisor", unless_empty(cpu.hypervisor));
-    log_text("boot", launch->protocol);
-    if (survey.tsc.hz)
-        log_count("tsc_hz", survey.tsc.hz);
-    log_text("tsc_source", unless_empty(survey.tsc.source));
-    log_text("tsc_check", unless_empty(survey.tsc.check));
-    log_flag("tsc_invariant", cpu.invariant_tsc);
-    log_number("tsc_step_ticks", survey.tsc_step, 3);
-    log_text("timer", timer_chosen() < TIMER_COUNT ? timers[timer_chosen()].name : NULL);
-    log_close();
+    console_show_status(step);
 }
 
 static void log_start(const struct launch *launch, size_t cases)
 {
     uint64_t seed = rdtsc();
-    log_open(random_next(&seed));
+    log_open(launch->job ? launch->job : random_next(&seed));
     log_begin("start");
     log_text("build", build_version);
     log_text("plan", launch->plan + (launch->plan[0] == ' '));
     log_count("cases", cases);
     log_text("environment", environment_name(survey.environment));
-    log_machine(launch);
+    log_known("label", plan.label);
+    log_known("date", launch->facts.date);
+    describe_machine(launch);
     log_end();
 }
 
@@ -80,7 +59,7 @@ static void log_finish(void)
     log_begin("end");
     log_count("records", log_records_written());
     log_text("environment", environment_name(survey.environment));
-    log_text("error", unless_empty(plan.error));
+    log_text("error", plan.error[0] ? plan.error : NULL);
     log_end();
 }
 
@@ -90,7 +69,16 @@ enum exit_mode bench_main(const struct launch *launch)
     const char *unsound = module_open(launch->module, launch->module_bytes);
     if (unsound)
         plan_complain("%s", unsound);
+    if (plan.listen && machine_hosted() && !plan.list)
+        plan_complain("`listen` needs the image and its serial line");
+    if (plan.listen && !plan.named && !launch->job && !plan.error[0] && !plan.list)
+        return EXIT_LISTEN;
     cpu_identify();
+    // A plan is listed to check its words, which may be meant for another machine.
+    if (!plan.list) {
+        announce("setting up the CPUs");
+        placement_settle();
+    }
     announce("measuring the TSC");
     survey_machine();
     guard_init(ticks_in(1));
@@ -103,6 +91,9 @@ enum exit_mode bench_main(const struct launch *launch)
         runner_run_plan();
     else if (plan.list)
         log_catalogue();
+    controls_restore();
     log_finish();
-    return plan.exit;
+    if (plan.error[0])
+        console_show(plan.error);
+    return plan.listen && plan.exit == EXIT_HALT ? EXIT_LISTEN : plan.exit;
 }

@@ -14,6 +14,7 @@ MB2_MAGIC           equ 0xE85250D6
 MB2_TAG_END         equ 0
 MB2_TAG_ADDRESSES   equ 2
 MB2_TAG_ENTRY       equ 3
+MB2_TAG_FRAMEBUFFER equ 5
 MB2_TAG_RELOCATABLE equ 10
 MB2_OPTIONAL        equ 1
 MB2_PREFER_LOW      equ 1
@@ -21,6 +22,8 @@ MB2_PREFER_LOW      equ 1
 DEFAULT_ADDRESS     equ 16 << 20        ; for loaders that do not choose one
 HIGHEST_ADDRESS     equ (1 << 30) - 1   ; below SANDBOX_LOW
 STACK_BYTES         equ 64 << 10
+CR4_PCIDE           equ 1 << 17
+CR4_CET             equ 1 << 23
 COM1                equ 0x3F8
 VGA_TEXT            equ 0xB8000
 
@@ -38,6 +41,7 @@ mb1_header:
     dd DEFAULT_ADDRESS + OFFSET(mb1_header), DEFAULT_ADDRESS
     dd DEFAULT_ADDRESS + OFFSET(load_end), DEFAULT_ADDRESS + OFFSET(image_end)
     dd DEFAULT_ADDRESS + OFFSET(entry32)
+    dd OFFSET(from_long_mode)           ; for boot/efi/loader.c, past Multiboot's fields
 
 %macro MB2_TAG 2-*                      ; type, flags, 32-bit fields...
     align 8, db 0
@@ -55,6 +59,7 @@ mb2_header:
     MB2_TAG MB2_TAG_ADDRESSES, 0, DEFAULT_ADDRESS + OFFSET(mb2_header), DEFAULT_ADDRESS, \
         DEFAULT_ADDRESS + OFFSET(load_end), DEFAULT_ADDRESS + OFFSET(image_end)
     MB2_TAG MB2_TAG_ENTRY, 0, DEFAULT_ADDRESS + OFFSET(entry32)
+    MB2_TAG MB2_TAG_FRAMEBUFFER, MB2_OPTIONAL, 0, 0, 32
     MB2_TAG MB2_TAG_RELOCATABLE, MB2_OPTIONAL, 2 << 20, HIGHEST_ADDRESS, PAGE_BYTES, MB2_PREFER_LOW
     MB2_TAG MB2_TAG_END, 0
 .end:
@@ -170,10 +175,44 @@ boot_gdt:
     dq 0
 .code:
     dq 0x00AF9B000000FFFF
+.code32:
+    dq 0x00CF9B000000FFFF
+.data32:
+    dq 0x00CF93000000FFFF
 .end:
+
+; Firmware's long mode may have five levels of tables, or PCIDs. Leaving it is the sure way to ours.
+paging_off:
+    mov eax, boot_gdt.data32 - boot_gdt
+    mov ds, eax
+    mov es, eax
+    mov ss, eax
+    mov eax, cr0
+    btr eax, 31
+    mov cr0, eax
+    mov eax, edi
+    mov ebx, esi
+    jmp entry32
 
 bits 64
 default rel
+
+; _Noreturn void (uint32_t magic, void *information), with both the image and that below 4 GiB.
+from_long_mode:
+    cli
+    lea rsp, [image_end]
+    mov rax, cr4
+    and eax, ~(CR4_PCIDE | CR4_CET)
+    mov cr4, rax
+    lea rax, [boot_gdt]
+    push rax
+    push word boot_gdt.end - boot_gdt - 1
+    lgdt [rsp]
+    push boot_gdt.code32 - boot_gdt
+    lea rax, [paging_off]
+    push rax
+    retfq
+
 entry64:
     mov ebp, ebp                        ; upper halves are undefined after the mode switch
     mov esp, esp

@@ -1,7 +1,9 @@
 // Turns a Multiboot 1 or 2 information block into struct boot_info.
+#include "boot/efi_tables.h"
 #include "kernel/boot_info.h"
 #include "kernel/console.h"
 #include "kernel/libc.h"
+#include "kernel/paging.h"
 
 enum {
     MB1_LOADER_MAGIC = 0x2BADB002,
@@ -16,9 +18,14 @@ enum {
     MB2_COMMAND_LINE = 1,
     MB2_MODULE = 3,
     MB2_MEMORY_MAP = 6,
+    MB2_FRAMEBUFFER = 8,
+    MB2_EFI32 = 11,
+    MB2_EFI64 = 12,
     MB2_OLD_RSDP = 14,
     MB2_NEW_RSDP = 15,
 
+    FRAMEBUFFER_RGB = 1,
+    FRAMEBUFFER_EGA_TEXT = 2,
     MEMORY_AVAILABLE = 1,
 };
 
@@ -41,6 +48,12 @@ struct mb2_map {
 struct __attribute__((packed)) map_entry {
     uint64_t start, bytes;
     uint32_t type;
+};
+
+struct __attribute__((packed)) mb2_framebuffer {
+    uint64_t address;
+    uint32_t pitch, width, height;
+    uint8_t bits, type;
 };
 
 static struct boot_info boot;
@@ -72,7 +85,7 @@ static void add_module(const uint32_t *bounds)
 
 static void read_mb1(const struct mb1_info *info)
 {
-    boot.protocol = "multiboot1";
+    memcpy(boot.protocol, "multiboot1", sizeof "multiboot1");
     if (info->flags & MB1_HAS_COMMAND_LINE) {
         const char *line = (const char *)(uintptr_t)info->command_line;
         // Every loader but GRUB 2 puts the image's own name first.
@@ -95,9 +108,22 @@ static void read_mb1(const struct mb1_info *info)
     }
 }
 
+static void set_framebuffer(const struct mb2_framebuffer *given)
+{
+    boot.framebuffer =
+        (struct framebuffer){given->type == FRAMEBUFFER_RGB        ? FRAMEBUFFER_PIXELS
+                             : given->type == FRAMEBUFFER_EGA_TEXT ? FRAMEBUFFER_TEXT
+                                                                   : FRAMEBUFFER_NONE,
+                             given->address,
+                             given->pitch,
+                             given->width,
+                             given->height,
+                             given->bits};
+}
+
 static void read_mb2(const uint8_t *info)
 {
-    boot.protocol = "multiboot2";
+    memcpy(boot.protocol, "multiboot2", sizeof "multiboot2");
     for (const uint8_t *at = info + 8;;) {
         const struct mb2_tag *tag = (const struct mb2_tag *)at;
         size_t bytes = tag->bytes - sizeof *tag;
@@ -105,6 +131,11 @@ static void read_mb2(const uint8_t *info)
             return;
         if (tag->type == MB2_COMMAND_LINE)
             set_plan((const char *)tag->data);
+        if (tag->type == MB2_FRAMEBUFFER)
+            set_framebuffer((const struct mb2_framebuffer *)tag->data);
+        boot.uefi |= tag->type == MB2_EFI32 || tag->type == MB2_EFI64;
+        if (tag->type == MB2_EFI64)
+            efi_read_tables(*(const uint64_t *)tag->data, PAGING_BOOT_MAPPED, &boot);
         if (tag->type == MB2_MODULE)
             add_module((const uint32_t *)tag->data);
         if (tag->type == MB2_MEMORY_MAP) {
@@ -126,7 +157,11 @@ _Noreturn void multiboot_main(uint32_t magic, const void *info)
         read_mb1(info);
     else if (magic == MB2_LOADER_MAGIC)
         read_mb2(info);
+    else if (magic == BOOT_INFO_MAGIC)
+        boot = *(const struct boot_info *)info;
     else
         panic("not started by a Multiboot loader (EAX = %#x)", magic);
+    if (boot.uefi && boot.framebuffer.kind != FRAMEBUFFER_PIXELS)
+        boot.framebuffer.kind = FRAMEBUFFER_NONE;
     kernel_main(&boot);
 }

@@ -24,7 +24,8 @@ struct bench_header {
 #define BENCH_UPCALL_STACK_BYTES (64u << 10)
 #define BENCH_MODULE 0x400080000000ull // the large pages that hold the boot module
 #define BENCH_HEAP 0x401000000000ull
-#define BENCH_POOL 0x402000000000ull // memory for sandboxes
+#define BENCH_POOL 0x402000000000ull  // memory for sandboxes
+#define BENCH_INBOX 0x403000000000ull // a job that came over the serial line
 
 // A sandbox is an address space for a user's code. It has nothing but the large pages that it is
 // given, in two ranges, and every trap in it returns to the bench. The low range suits code that is
@@ -46,13 +47,19 @@ enum sandbox_access {
 // A kernel call is INT3, the one way in that works on every machine, nested hypervisors included.
 // RAX holds the call and then its result; RDI, RSI, RDX and RCX hold the arguments.
 enum kernel_call {
-    CALL_DESCRIBE,    // (struct launch *)
-    CALL_WRITE,       // (text, bytes) to the console
-    CALL_EXIT,        // (enum exit_mode)
-    CALL_GROW,        // (BENCH_HEAP or BENCH_POOL, total bytes) -> whether that many are now mapped
-    CALL_DEADLINE,    // (TSC value of one UPCALL_DEADLINE, or 0 for none)
-    CALL_TICK,        // (TSC ticks between UPCALL_TICKs, or 0 for none)
-    CALL_READ_MSR,    // (index, uint64_t *) -> false if it faulted
+    CALL_DESCRIBE,  // (struct launch *)
+    CALL_WRITE,     // (text, bytes) to the console
+    CALL_EXIT,      // (enum exit_mode)
+    CALL_REPLY,     // (text, bytes) to the serial port, and not into the log
+    CALL_READ_LINE, // (text, capacity) -> its length, once a line has come from the serial port
+    CALL_SHOW,      // (text, whether it is the status line) on the screen
+    CALL_GROW, // (one of the three areas above, total bytes) -> whether that many are now mapped
+    CALL_RESTART_AREAS, // (node, whether in small pages) -> false if the node has no memory
+    CALL_DESCRIBE_CORE, // (index, struct core *) -> how many there are
+    CALL_MOVE,     // (index) -> whether the bench now runs on that core. Vector state stays behind.
+    CALL_DEADLINE, // (TSC value of one UPCALL_DEADLINE, or 0 for none)
+    CALL_TICK,     // (TSC ticks between UPCALL_TICKs, or 0 for none)
+    CALL_READ_MSR, // (index, uint64_t *) -> false if it faulted
     CALL_WRITE_MSR,   // (index, value) -> false if it faulted
     CALL_READ_CLOCK,  // (index, struct clock_reading *) -> false past the last clock
     CALL_RING0,       // (function, three arguments) -> its result. Interrupts are off meanwhile.
@@ -60,7 +67,21 @@ enum kernel_call {
     CALL_SANDBOX_RUN, // (sandbox, struct sandbox_entry *), until a trap or the deadline
 };
 
-enum { PLAN_MAX_BYTES = 2048 };
+enum { PLAN_MAX_BYTES = 2048, FACT_BYTES = 96, MAX_CORES = 1024 };
+
+#define ANY_NODE UINT32_MAX
+
+// For the log. Each is empty if it is unknown.
+struct facts {
+    char system[FACT_BYTES], board[FACT_BYTES], firmware[FACT_BYTES], date[FACT_BYTES];
+    char console[FACT_BYTES], screen[FACT_BYTES], quiesced[FACT_BYTES], apic[FACT_BYTES];
+};
+
+// A hardware thread.
+struct core {
+    bool usable;
+    uint32_t node;
+};
 
 struct launch {
     char plan[PLAN_MAX_BYTES];
@@ -69,6 +90,8 @@ struct launch {
     uint32_t cpus;
     const void *module; // the first that the loader gave
     size_t module_bytes;
+    struct facts facts;
+    uint32_t job; // the id of one that came over the serial line, or 0
 };
 
 enum exit_mode {
@@ -76,6 +99,7 @@ enum exit_mode {
     EXIT_POWEROFF,
     EXIT_REBOOT,
     EXIT_QEMU,
+    EXIT_LISTEN, // not for the kernel: wait for another job
 };
 
 // One reading of a clock of known rate, between two readings of the TSC.

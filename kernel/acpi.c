@@ -34,16 +34,12 @@ enum {
     MAX_TABLE_BYTES = 16 << 20,
     FADT_TIMER_32_BITS = 1 << 8,
     FADT_HAS_RESET = 1 << 10,
-    MADT_ENTRIES_OFFSET = 44,
-    MADT_LOCAL_APIC = 0,
-    MADT_LOCAL_X2APIC = 9,
-    MADT_ENABLED = 1,
 };
 
 static const struct acpi_table *root;
 static size_t root_entry_bytes;
 
-static bool sums_to_zero(const void *start, size_t bytes)
+bool sums_to_zero(const void *start, size_t bytes)
 {
     uint8_t sum = 0;
     for (size_t i = 0; i < bytes; i++)
@@ -68,20 +64,21 @@ const struct acpi_table *acpi_table_at(uint64_t address)
     if (table->bytes >= sizeof *table && table->bytes <= MAX_TABLE_BYTES &&
         sums_to_zero(paging_reach(address, table->bytes, KERNEL_RAM), table->bytes))
         return table;
-    announce("ignoring the damaged ACPI table at 0x%lx", address);
+    announce("ignoring the damaged ACPI table %.4s at 0x%lx", table->signature, address);
     return NULL;
 }
 
 void acpi_init(const struct boot_info *boot)
 {
     const struct rsdp *rsdp = search_rsdp((uintptr_t)boot->rsdp, 1);
-    if (!rsdp) {
+    if (!rsdp && !boot->uefi) {
         uint16_t ebda_segment;
         memcpy(&ebda_segment, paging_reach(EBDA_SEGMENT_ADDRESS, 2, KERNEL_RAM), 2);
         rsdp = search_rsdp((uintptr_t)ebda_segment << 4, 1024);
     }
-    if (!rsdp)
-        rsdp = search_rsdp(0xE0000, 0x20000);
+    // Most firmware keeps it in the upper half.
+    for (uintptr_t half = 0xF0000; !rsdp && !boot->uefi && half >= 0xE0000; half -= 0x10000)
+        rsdp = search_rsdp(half, 0x10000);
     if (!rsdp)
         return;
     bool wide = rsdp->revision >= 2 && rsdp->xsdt;
@@ -127,28 +124,20 @@ struct acpi_fixed acpi_fixed(void)
     };
 }
 
-unsigned acpi_count_cpus(void)
+const uint8_t *acpi_next_entry(const struct acpi_table *table, size_t head_bytes,
+                               const uint8_t *entry)
 {
-    const struct acpi_table *madt = acpi_find("APIC", 0);
-    if (!madt)
-        return 1;
-    // A CPU with an id below 255 may be listed under both types.
-    bool listed[255] = {0};
-    unsigned count = 0;
-    const uint8_t *entry = (const uint8_t *)madt + MADT_ENTRIES_OFFSET;
-    const uint8_t *end = (const uint8_t *)madt + madt->bytes;
-    for (; entry + 2 <= end && entry[1] >= 2 && entry + entry[1] <= end; entry += entry[1]) {
-        uint32_t id = UINT32_MAX;
-        if (entry[0] == MADT_LOCAL_APIC && (entry[4] & MADT_ENABLED) && entry[3] != 0xFF)
-            id = entry[3];
-        if (entry[0] == MADT_LOCAL_X2APIC && (entry[8] & MADT_ENABLED))
-            memcpy(&id, entry + 4, sizeof id);
-        if (id < COUNT(listed)) {
-            count += !listed[id];
-            listed[id] = true;
-        } else {
-            count += id != UINT32_MAX;
-        }
-    }
-    return MAX(count, 1);
+    if (!table)
+        return NULL;
+    const uint8_t *end = (const uint8_t *)table + table->bytes;
+    entry = entry ? entry + entry[1] : (const uint8_t *)table + head_bytes;
+    return entry + 2 <= end && entry[1] >= 2 && entry + entry[1] <= end ? entry : NULL;
+}
+
+uint64_t acpi_field(const uint8_t *at, size_t bytes)
+{
+    uint64_t value = 0;
+    while (bytes--)
+        value = value << 8 | at[bytes];
+    return value;
 }

@@ -37,5 +37,13 @@ const struct acpi_table *acpi_find(const char *signature, unsigned nth);
 
 struct acpi_fixed acpi_fixed(void);
 
-// Enabled hardware threads in the MADT; 1 if there is none.
-unsigned acpi_count_cpus(void);
+// The entry after `entry`, or the first after NULL, of a table whose entries start with a byte each
+// for their type and length. NULL at the end, and for no table.
+const uint8_t *acpi_next_entry(const struct acpi_table *table, size_t head_bytes,
+                               const uint8_t *entry);
+enum { MADT_HEAD_BYTES = 44 };
+
+uint64_t acpi_field(const uint8_t *at, size_t bytes);
+
+// The checksum of ACPI and SMBIOS.
+bool sums_to_zero(const void *start, size_t bytes);

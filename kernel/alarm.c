@@ -19,7 +19,7 @@ static void set_timer(void)
 
 uint64_t alarm_set_deadline(uint64_t tsc)
 {
-    uint64_t before = deadline;
+    uint64_t before = deadline == NEVER ? 0 : deadline;
     deadline = tsc ? tsc : NEVER;
     set_timer();
     return before;

@@ -15,7 +15,10 @@ enum {
     TASK_PRIORITY = 0x80,
     END_OF_INTERRUPT = 0xB0,
     SPURIOUS = 0xF0,
+    COMMAND = 0x300,
+    COMMAND_DESTINATION = 0x310,
     LVT_TIMER = 0x320,
+    LVT_COUNTERS = 0x340,
     LVT_LINT0 = 0x350,
     INITIAL_COUNT = 0x380,
     CURRENT_COUNT = 0x390,
@@ -24,6 +27,16 @@ enum {
     SPURIOUS_ENABLE = 1 << 8,
     LVT_MASKED = 1 << 16,
     DIVIDE_BY_128 = 0xA, // 32 bits then last nine minutes or more
+
+    COMMAND_INIT = 0x500,
+    COMMAND_STARTUP = 0x600,
+    COMMAND_PENDING = 1 << 12,
+    COMMAND_ASSERT = 1 << 14,
+    COMMAND_LEVEL = 1 << 15,
+    SEND_TICKS = 1 << 28,
+    MAX_XAPIC_ID = 254,
+    CPUID1_ECX_X2APIC = 1 << 21,
+    CPUID_TOPOLOGY = 0xB,
 
     PIC1_MASK = 0x21,
     PIC2_MASK = 0xA1,
@@ -75,7 +88,6 @@ static struct moment read_moment(void)
 static void calibrate(void)
 {
     write(LVT_TIMER, LVT_MASKED | VECTOR_TIMER);
-    write(DIVIDER, DIVIDE_BY_128);
     write(INITIAL_COUNT, UINT32_MAX);
     struct moment start = read_moment();
     uint64_t ticks, counts;
@@ -91,21 +103,91 @@ static void calibrate(void)
     write(LVT_TIMER, VECTOR_TIMER);
 }
 
-void apic_init(void)
+static uint64_t read_base(void)
+{
+    uint64_t base;
+    if (!msr_try_read(MSR_APIC_BASE, &base))
+        panic("this CPU has no usable local APIC");
+    return base;
+}
+
+uint32_t apic_own_id(void)
+{
+    bool has_leaf =
+        cpuid_instruction(0, 0).eax >= CPUID_TOPOLOGY && cpuid_instruction(CPUID_TOPOLOGY, 0).ebx;
+    return has_leaf ? cpuid_instruction(CPUID_TOPOLOGY, 0).edx : cpuid_instruction(1, 0).ebx >> 24;
+}
+
+void apic_init_core(void)
+{
+    // The way to x2APIC mode leads through the older one, and there is no direct way back.
+    uint64_t base = read_base() | BASE_ENABLE;
+    if (registers && (base & BASE_X2APIC)) {
+        base &= ~(uint64_t)BASE_X2APIC;
+        msr_try_write(MSR_APIC_BASE, base & ~(uint64_t)BASE_ENABLE);
+    }
+    if (!msr_try_write(MSR_APIC_BASE, base) ||
+        (!registers && !msr_try_write(MSR_APIC_BASE, base | BASE_X2APIC)))
+        panic("this CPU has no usable local APIC");
+    write(SPURIOUS, SPURIOUS_ENABLE | VECTOR_SPURIOUS);
+    write(LVT_LINT0, LVT_MASKED);
+    write(LVT_COUNTERS, LVT_MASKED);
+    // Our vectors are alone in the top priority class, so this blocks whatever firmware left
+    // routed.
+    write(TASK_PRIORITY, VECTOR_TIMER - 0x10);
+    write(DIVIDER, DIVIDE_BY_128);
+    apic_stop_timer();
+    write(LVT_TIMER, VECTOR_TIMER);
+}
+
+void apic_init(uint32_t highest_id)
 {
     out8(PIC1_MASK, 0xFF);
     out8(PIC2_MASK, 0xFF);
-
-    uint64_t base;
-    if (!msr_try_read(MSR_APIC_BASE, &base) || !msr_try_write(MSR_APIC_BASE, base | BASE_ENABLE))
-        panic("this CPU has no usable local APIC");
-    if (!(base & BASE_X2APIC))
+    uint64_t base = read_base();
+    bool needs_x2apic =
+        highest_id > MAX_XAPIC_ID && (cpuid_instruction(1, 0).ecx & CPUID1_ECX_X2APIC);
+    if (!(base & BASE_X2APIC) && !needs_x2apic)
         registers = paging_reach(base - base % PAGE_BYTES, PAGE_BYTES, KERNEL_DEVICE);
-    write(SPURIOUS, SPURIOUS_ENABLE | VECTOR_SPURIOUS);
-    write(LVT_LINT0, LVT_MASKED);
-    // The timer is alone in the top priority class, so this blocks whatever firmware left routed.
-    write(TASK_PRIORITY, VECTOR_TIMER - 0x10);
+    apic_init_core();
     calibrate();
+}
+
+bool apic_is_x2apic(void)
+{
+    return !registers;
+}
+
+static bool send(uint32_t id, uint32_t command)
+{
+    // A write to an x2APIC's register is not ordered after earlier stores.
+    __asm__ volatile("mfence; lfence" : : : "memory");
+    if (!registers)
+        return msr_try_write(MSR_X2APIC + COMMAND / 16, (uint64_t)id << 32 | command);
+    if (id > MAX_XAPIC_ID)
+        return false;
+    write(COMMAND_DESTINATION, id << 24);
+    write(COMMAND, command);
+    for (uint64_t start = rdtsc(); read(COMMAND) & COMMAND_PENDING;)
+        if (rdtsc() - start > SEND_TICKS)
+            return false;
+    return true;
+}
+
+bool apic_send_init(uint32_t id)
+{
+    return send(id, COMMAND_INIT | COMMAND_LEVEL | COMMAND_ASSERT) &&
+           send(id, COMMAND_INIT | COMMAND_LEVEL);
+}
+
+void apic_send_startup(uint32_t id, uint64_t page)
+{
+    send(id, COMMAND_STARTUP | page / PAGE_BYTES);
+}
+
+void apic_send_wake_up(uint32_t id)
+{
+    send(id, COMMAND_ASSERT | VECTOR_WAKE_UP);
 }
 
 void apic_start_timer(uint64_t ticks)

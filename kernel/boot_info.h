@@ -9,11 +9,28 @@ struct memory_region {
     uint64_t start, end;
 };
 
+struct framebuffer {
+    enum {
+        FRAMEBUFFER_UNKNOWN, // then there may be VGA text
+        FRAMEBUFFER_NONE,
+        FRAMEBUFFER_TEXT,
+        FRAMEBUFFER_PIXELS,
+    } kind;
+    uint64_t address;
+    uint32_t pitch, width, height, bits;
+};
+
+// In EAX, where a Multiboot loader has its own: EBX then points at a struct boot_info.
+#define BOOT_INFO_MAGIC 0x42424546
+
 struct boot_info {
-    const char *protocol;
+    char protocol[16];
+    bool uefi;
     char plan[PLAN_MAX_BYTES];
     // The first bytes of ACPI's root pointer, or zeros if the loader gave none.
-    uint8_t rsdp[36];
+    _Alignas(8) uint8_t rsdp[36];
+    _Alignas(8) uint8_t smbios[32]; // likewise, its entry point
+    struct framebuffer framebuffer;
     // Usable RAM. It includes the kernel image.
     struct memory_region regions[BOOT_MAX_REGIONS];
     size_t region_count;

@@ -1,21 +1,27 @@
 #include "kernel/calls.h"
 
-#include "kernel/acpi.h"
 #include "kernel/alarm.h"
+#include "kernel/apic.h"
+#include "kernel/areas.h"
 #include "kernel/clocks.h"
 #include "kernel/console.h"
+#include "kernel/cores.h"
+#include "kernel/firmware.h"
 #include "kernel/memory.h"
 #include "kernel/power.h"
 #include "kernel/sandbox.h"
+#include "kernel/screen.h"
 #include "kernel/uart.h"
 #include "kernel/user.h"
 #include "kernel/x86.h"
 
 static const struct boot_info *booted;
+static const struct facts *known;
 
-void calls_init(const struct boot_info *boot)
+void calls_init(const struct boot_info *boot, const struct facts *facts)
 {
     booted = boot;
+    known = facts;
 }
 
 static void describe(struct launch *launch)
@@ -23,9 +29,22 @@ static void describe(struct launch *launch)
     memcpy(launch->plan, booted->plan, strlen(booted->plan) + 1);
     memcpy(launch->protocol, booted->protocol, strlen(booted->protocol) + 1);
     launch->memory_bytes = memory_total_bytes();
-    launch->cpus = acpi_count_cpus();
+    launch->cpus = cores_count();
+    launch->facts = *known;
+    firmware_read_date(launch->facts.date);
+    stbsp_snprintf(launch->facts.apic, FACT_BYTES, apic_is_x2apic() ? "x2apic" : "xapic");
     launch->module = user_map_module(booted->module.start, booted->module.end);
     launch->module_bytes = booted->module.end - booted->module.start;
+}
+
+// Awake throughout, since a UART holds only 1.4 ms of input. The rest of a long line is dropped.
+static size_t read_line(char *text, size_t capacity)
+{
+    size_t length = 0;
+    for (int byte; (byte = console_receive(false)) != '\n' && byte != '\r';)
+        if (byte >= 0 && length < capacity)
+            text[length++] = byte;
+    return length;
 }
 
 uint64_t calls_serve(const struct trap_frame *frame)
@@ -37,12 +56,27 @@ uint64_t calls_serve(const struct trap_frame *frame)
         describe((struct launch *)a);
         return 0;
     case CALL_WRITE:
+        console_send((const char *)a, b);
+        return 0;
+    case CALL_REPLY:
         uart_write((const char *)a, b);
+        return 0;
+    case CALL_READ_LINE:
+        return read_line((char *)a, b);
+    case CALL_SHOW:
+        (b ? screen_set_status : screen_add)((const char *)a);
         return 0;
     case CALL_EXIT:
         power_exit(a);
     case CALL_GROW:
-        return user_grow(a, b);
+        return area_grow(a, b);
+    case CALL_RESTART_AREAS:
+        return areas_restart(a, b);
+    case CALL_DESCRIBE_CORE:
+        cores_describe(a, (struct core *)b);
+        return cores_count();
+    case CALL_MOVE:
+        cores_move(a, frame);
     case CALL_DEADLINE:
         alarm_set_deadline(a);
         return 0;

@@ -3,5 +3,5 @@
 
 #include "kernel/boot_info.h"
 
-void calls_init(const struct boot_info *boot);
+void calls_init(const struct boot_info *boot, const struct facts *facts);
 uint64_t calls_serve(const struct trap_frame *frame);

@@ -1,8 +1,16 @@
-// The kernel's own messages: plain lines that start with "barebench: ", outside the log's records.
+// The log: it goes to the serial port and stays in memory.
 #pragma once
 
 #include "kernel/libc.h"
 
+void console_send(const char *text, size_t bytes);
+void console_send_again(void);
+
+// Waits for a byte from the serial port, asleep if `asleep`, and returns it, or -1 after a while.
+// Ctrl-R is not returned: it has the log sent again.
+int console_receive(bool asleep);
+
+// The kernel's own messages: plain lines that start with "barebench: ". The screen shows them too.
 PRINTF_LIKE(1) void announce(const char *format, ...);
 
 // Prints "barebench: fatal: ...", which ends a run for the host too, and halts.

@@ -16,6 +16,7 @@ enum {
     GATE_INTERRUPT = 0x8E,
     GATE_RING3 = 3 << 5,
     TSS_AVAILABLE = 0x89,
+    TSS_BUSY = 0x02,
 };
 
 struct __attribute__((packed)) task_state {
@@ -52,7 +53,7 @@ static uint64_t gdt[TASK_STATE / 8 + 2] = {
     [USER_CODE / 8] = 0x00AFFB000000FFFF,
 };
 
-static void load_gdt(void)
+static void make_gdt(void)
 {
     task.rsp[0] = (uintptr_t)trap_stack + sizeof trap_stack;
     task.ist[0] = (uintptr_t)emergency_stack + sizeof emergency_stack;
@@ -61,12 +62,9 @@ static void load_gdt(void)
     gdt[TASK_STATE / 8] = (sizeof task - 1) | (base & 0xFFFFFF) << 16 |
                           (uint64_t)TSS_AVAILABLE << 40 | (base >> 24 & 0xFF) << 56;
     gdt[TASK_STATE / 8 + 1] = base >> 32;
-    __asm__ volatile("lgdt %0" : : "m"((struct table_pointer){sizeof gdt - 1, gdt}) : "memory");
-    load_segments(KERNEL_CODE, KERNEL_DATA);
-    __asm__ volatile("ltr %w0" : : "r"(TASK_STATE));
 }
 
-static void load_idt(void)
+static void make_idt(void)
 {
     for (const struct trap_stub *stub = trap_stubs; stub < trap_stubs_end; stub++)
         idt[stub->vector] = (struct gate){
@@ -79,13 +77,22 @@ static void load_idt(void)
     idt[VECTOR_CALL].type |= GATE_RING3;
     // These can arrive with a bad stack pointer, which must not end in a reset.
     idt[VECTOR_NMI].ist = idt[VECTOR_DOUBLE_FAULT].ist = idt[VECTOR_MACHINE_CHECK].ist = 1;
-    __asm__ volatile("lidt %0" : : "m"((struct table_pointer){sizeof idt - 1, idt}) : "memory");
+}
+
+void cpu_make_tables(void)
+{
+    make_gdt();
+    make_idt();
 }
 
 void cpu_load_tables(void)
 {
-    load_gdt();
-    load_idt();
+    // Loading a task state marks it busy, and every core loads the same one.
+    gdt[TASK_STATE / 8] &= ~((uint64_t)TSS_BUSY << 40);
+    __asm__ volatile("lgdt %0" : : "m"((struct table_pointer){sizeof gdt - 1, gdt}) : "memory");
+    load_segments(KERNEL_CODE, KERNEL_DATA);
+    __asm__ volatile("ltr %w0" : : "r"(TASK_STATE));
+    __asm__ volatile("lidt %0" : : "m"((struct table_pointer){sizeof idt - 1, idt}) : "memory");
 }
 
 void cpu_enable_features(void)

@@ -20,8 +20,12 @@ enum vector {
     VECTOR_PAGE_FAULT = 14,
     VECTOR_MACHINE_CHECK = 18,
     VECTOR_TIMER = 0xF0,
+    VECTOR_WAKE_UP = 0xF1,
     VECTOR_SPURIOUS = 0xFF,
 };
+
+// Once, for all cores.
+void cpu_make_tables(void);
 
 // Loads the GDT, the task state and the IDT. From here on a fault is reported.
 void cpu_load_tables(void);

@@ -5,35 +5,67 @@
 #include "kernel/calls.h"
 #include "kernel/clocks.h"
 #include "kernel/console.h"
+#include "kernel/cores.h"
 #include "kernel/cpu.h"
+#include "kernel/firmware.h"
 #include "kernel/memory.h"
+#include "kernel/numa.h"
 #include "kernel/paging.h"
-#include "kernel/uart.h"
+#include "kernel/quiesce.h"
+#include "kernel/screen.h"
+#include "kernel/serial.h"
+#include "kernel/text.h"
 #include "kernel/user.h"
 
 void kernel_start_console(void)
 {
-    uart_init();
-    uart_write("\n", 1); // the loader may have stopped in mid-line
+    paging_init();
+    serial_guess();
     announce("kernel loaded at 0x%lx", (uintptr_t)image_start);
+    cpu_make_tables();
     cpu_load_tables();
 }
 
 void kernel_main(const struct boot_info *boot)
 {
-    announce("setting up the CPU and memory");
-    cpu_enable_features();
+    static struct facts facts;
+    bool safe = has_word(boot->plan, "safe");
     memory_init(boot);
-    paging_init();
+    bool has_console = serial_use_plan(boot->plan);
 
-    announce("reading ACPI tables");
+    announce("starting the screen");
+    screen_init(&boot->framebuffer);
+    screen_describe(facts.screen);
+
+    announce("setting up the CPU");
+    cpu_enable_features();
+    paging_init_core();
+
+    announce("reading the firmware's tables");
     acpi_init(boot);
+    numa_init();
+    firmware_read_smbios(boot, &facts);
+
+    announce("looking for a serial port");
+    if (!has_console)
+        serial_search();
+    serial_describe(facts.console);
 
     announce("starting clocks");
     clocks_init();
-    apic_init();
+    bool alone = safe || has_word(boot->plan, "nosmp");
+    uint32_t highest_apic_id = cores_find();
+    apic_init(alone ? 0 : highest_apic_id);
+    if (!alone)
+        cores_start();
+
+    if (!safe) {
+        announce("masking interrupts");
+        quiesce_interrupts();
+        quiesce_devices(boot->plan, facts.quiesced);
+    }
 
     announce("entering ring 3");
-    calls_init(boot);
+    calls_init(boot, &facts);
     user_start();
 }

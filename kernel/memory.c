@@ -1,63 +1,124 @@
 #include "kernel/memory.h"
 
 #include "kernel/console.h"
+#include "kernel/numa.h"
 #include "kernel/paging.h"
 
-static const struct memory_region *regions, *regions_end;
-static struct memory_region module;
+#define MEMORY_LIMIT (4ull << 40) // what lies above stays unused
+
+enum {
+    // Firmware scribbles on the lowest pages, and keeps data of its own just below 640 KiB.
+    LOW_PAGES_START = 0x8000,
+    LOW_PAGES_END = 0x90000,
+    MIN_RESERVE_BYTES = 6 << 20,
+    MAX_RESERVE_BYTES = 512 << 20,
+    RESERVE_SHARE = 64,
+};
+
+static const struct boot_info *booted;
+static uint8_t taken[MEMORY_LIMIT / LARGE_PAGE_BYTES / 8];
+// The last search: no page of its node is free below `from`.
+static struct {
+    uint32_t node;
+    uint64_t from;
+} search;
+static uint64_t free_pages, next_page; // a list, and the rest of a large page
 
 void memory_init(const struct boot_info *boot)
 {
-    regions = boot->regions;
-    regions_end = regions + boot->region_count;
-    module = boot->module;
+    booted = boot;
 }
+
+#define FOR_EACH_REGION(region)                                                                    \
+    for (const struct memory_region *(region) = booted->regions;                                   \
+         (region) < booted->regions + booted->region_count; (region)++)
 
 uint64_t memory_total_bytes(void)
 {
     uint64_t total = 0;
-    for (const struct memory_region *region = regions; region < regions_end; region++)
+    FOR_EACH_REGION (region)
         total += region->end - region->start;
     return total;
 }
 
-// The lowest large page of RAM from `from` up, or 0. Firmware need not sort its map.
-static uint64_t lowest_large_page(uint64_t from)
+// The lowest page of RAM from `from` up, or 0. Firmware need not sort its map.
+static uint64_t lowest_page(uint64_t from, uint64_t bytes)
 {
     uint64_t lowest = 0;
-    for (const struct memory_region *region = regions; region < regions_end; region++) {
-        uint64_t page = ROUND_UP(MAX(region->start, from), LARGE_PAGE_BYTES);
-        if (page + LARGE_PAGE_BYTES <= region->end && (!lowest || page < lowest))
+    FOR_EACH_REGION (region) {
+        uint64_t page = ROUND_UP(MAX(region->start, from), bytes);
+        if (page + bytes <= MIN(region->end, MEMORY_LIMIT) && (!lowest || page < lowest))
             lowest = page;
     }
     return lowest;
 }
 
-static bool overlaps(uint64_t page, uint64_t start, uint64_t end)
+static bool holds_boot_data(uint64_t page, uint64_t bytes)
 {
-    return page < end && page + LARGE_PAGE_BYTES > start;
+    return (page < (uintptr_t)image_end && page + bytes > (uintptr_t)image_start) ||
+           (page < booted->module.end && page + bytes > booted->module.start);
 }
 
-uint64_t memory_take_large_page(void)
+uint64_t memory_take_large_page(uint32_t node)
 {
-    static uint64_t next = LARGE_PAGE_BYTES; // firmware scribbles on the first
-    uint64_t page = lowest_large_page(next);
-    while (page && (overlaps(page, (uintptr_t)image_start, (uintptr_t)image_end) ||
-                    overlaps(page, module.start, module.end)))
-        page = lowest_large_page(page + LARGE_PAGE_BYTES);
-    if (page)
-        next = page + LARGE_PAGE_BYTES;
-    return page;
+    // Firmware scribbles on the first. The next few are left to the kernel, which asks for
+    // ANY_NODE.
+    uint64_t reserve = node == ANY_NODE ? 0
+                                        : CLAMP(memory_total_bytes() / RESERVE_SHARE,
+                                                MIN_RESERVE_BYTES, MAX_RESERVE_BYTES);
+    uint64_t page = MAX(search.node == node ? search.from : 0, LARGE_PAGE_BYTES + reserve);
+    while (booted && (page = lowest_page(page, LARGE_PAGE_BYTES))) {
+        struct memory_region range = node == ANY_NODE
+                                         ? (struct memory_region){0, UINT64_MAX}
+                                         : numa_range_from(node, page + LARGE_PAGE_BYTES - 1);
+        size_t index = page / LARGE_PAGE_BYTES;
+        if (!range.end)
+            break;
+        if (page >= range.start && !(taken[index / 8] >> index % 8 & 1) &&
+            !holds_boot_data(page, LARGE_PAGE_BYTES)) {
+            taken[index / 8] |= 1 << index % 8;
+            search.node = node;
+            search.from = page;
+            return page;
+        }
+        page = MAX(page + LARGE_PAGE_BYTES, range.start);
+    }
+    return 0;
+}
+
+void memory_give_back_large_page(uint64_t page)
+{
+    size_t index = page / LARGE_PAGE_BYTES;
+    taken[index / 8] &= ~(1 << index % 8);
+    search.from = 0;
 }
 
 uint64_t memory_take_page(void)
 {
-    static uint64_t next;
-    if (next % LARGE_PAGE_BYTES == 0) {
-        next = memory_take_large_page();
-        if (!next || next >= PAGING_BOOT_MAPPED)
+    uint64_t page = free_pages;
+    if (page) {
+        free_pages = *(uint64_t *)page;
+        return page;
+    }
+    if (next_page % LARGE_PAGE_BYTES == 0) {
+        next_page = memory_take_large_page(ANY_NODE);
+        if (!next_page || next_page >= PAGING_BOOT_MAPPED)
             panic("out of memory below 4 GiB");
     }
-    next += PAGE_BYTES;
-    return next - PAGE_BYTES;
+    next_page += PAGE_BYTES;
+    return next_page - PAGE_BYTES;
+}
+
+void memory_give_back_page(uint64_t page)
+{
+    *(uint64_t *)page = free_pages;
+    free_pages = page;
+}
+
+uint64_t memory_low_page(void)
+{
+    uint64_t page = lowest_page(LOW_PAGES_START, PAGE_BYTES);
+    while (page && page < LOW_PAGES_END && holds_boot_data(page, PAGE_BYTES))
+        page = lowest_page(page + PAGE_BYTES, PAGE_BYTES);
+    return page < LOW_PAGES_END ? page : 0;
 }

@@ -1,4 +1,4 @@
-// Physical memory. Nothing is ever given back, and nothing is zeroed.
+// Physical memory. Nothing is zeroed.
 #pragma once
 
 #include "kernel/boot_info.h"
@@ -8,8 +8,13 @@ enum { PAGE_BYTES = 4 << 10, LARGE_PAGE_BYTES = 2 << 20 };
 void memory_init(const struct boot_info *boot);
 uint64_t memory_total_bytes(void);
 
-// Returns 0 when none is left.
-uint64_t memory_take_large_page(void);
+// The lowest that is free in a NUMA node, or in ANY_NODE. Returns 0 when none is left.
+uint64_t memory_take_large_page(uint32_t node);
+void memory_give_back_large_page(uint64_t page);
 
 // A page that the kernel can reach at its physical address. Panics when none is left.
 uint64_t memory_take_page(void);
+void memory_give_back_page(uint64_t page);
+
+// A page that real mode can reach, or 0. It is always the same one.
+uint64_t memory_low_page(void);

@@ -13,6 +13,8 @@ enum {
     DIRTY = 1 << 6,
     LARGE = 1 << 7,
 
+    TABLE = PRESENT | WRITABLE | USER | ACCESSED,
+
     ENTRIES = 512,
     EFER_NXE = 1 << 11,
     CPUID_EDX_NX = 1 << 20,
@@ -23,9 +25,25 @@ enum {
 #define MSR_EFER 0xC0000080
 #define ADDRESS_BITS 0x000FFFFFFFFFF000ull
 
+static uint64_t main_space;
 static uint64_t no_execute; // firmware can switch the feature off
 
 void paging_init(void)
+{
+    main_space = read_cr3();
+}
+
+uint64_t paging_main_space(void)
+{
+    return main_space;
+}
+
+void paging_use_main_space(void)
+{
+    write_cr3(main_space);
+}
+
+void paging_init_core(void)
 {
     uint64_t efer;
     if ((cpuid_instruction(0x80000001, 0).edx & CPUID_EDX_NX) && msr_try_read(MSR_EFER, &efer) &&
@@ -39,7 +57,7 @@ static uint64_t new_table(void)
     void *at = table;
     size_t entries = ENTRIES;
     __asm__ volatile("rep stosq" : "+D"(at), "+c"(entries) : "a"(0) : "memory");
-    return (uintptr_t)table | PRESENT | WRITABLE | USER | ACCESSED;
+    return (uintptr_t)table | TABLE;
 }
 
 static uint64_t *table_at(uint64_t entry)
@@ -60,8 +78,7 @@ static uint64_t *entry_for(uint64_t space, uint64_t virtual, uint64_t span)
     return &table[virtual / span % ENTRIES];
 }
 
-void paging_map_in(uint64_t space, uint64_t virtual, uint64_t physical, size_t page_bytes,
-                   enum access access)
+static uint64_t leaf(uint64_t physical, size_t page_bytes, enum access access)
 {
     const uint64_t bits[] = {
         [KERNEL_RAM] = WRITABLE,         [KERNEL_DEVICE] = WRITABLE | UNCACHED,
@@ -69,19 +86,34 @@ void paging_map_in(uint64_t space, uint64_t virtual, uint64_t physical, size_t p
         [USER_EXECUTE] = USER,           [USER_ANY] = USER | WRITABLE,
     };
     uint64_t always = PRESENT | ACCESSED | DIRTY | (page_bytes > PAGE_BYTES ? LARGE : 0);
-    *entry_for(space, virtual, page_bytes) =
-        access == UNMAPPED ? 0 : physical | bits[access] | always;
+    return access == UNMAPPED ? 0 : physical | bits[access] | always;
 }
 
 void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access)
 {
-    paging_map_in(read_cr3(), virtual, physical, page_bytes, access);
+    *entry_for(main_space, virtual, page_bytes) = leaf(physical, page_bytes, access);
     __asm__ volatile("invlpg (%0)" : : "r"(virtual) : "memory");
+}
+
+void paging_map_large(uint64_t space, uint64_t virtual, uint64_t physical, enum access access,
+                      bool in_small_pages)
+{
+    uint64_t *entry = entry_for(space, virtual, LARGE_PAGE_BYTES);
+    if (*entry && !(*entry & LARGE))
+        memory_give_back_page(*entry & ADDRESS_BITS);
+    if (!in_small_pages || access == UNMAPPED) {
+        *entry = leaf(physical, LARGE_PAGE_BYTES, access);
+        return;
+    }
+    uint64_t *table = (uint64_t *)memory_take_page(), first = leaf(physical, PAGE_BYTES, access);
+    for (size_t i = 0; i < ENTRIES; i++)
+        table[i] = first + i * PAGE_BYTES;
+    *entry = (uintptr_t)table | TABLE;
 }
 
 uint64_t paging_new_space(void)
 {
-    uint64_t space = new_table() & ADDRESS_BITS, ours = read_cr3();
+    uint64_t space = new_table() & ADDRESS_BITS, ours = main_space;
     for (uint64_t at = 0; at < PAGING_BOOT_MAPPED; at += GIB)
         if (at != SANDBOX_LOW)
             *entry_for(space, at, GIB) = *entry_for(ours, at, GIB) & ~(uint64_t)USER;
@@ -92,7 +124,8 @@ uint64_t paging_new_space(void)
 
 uint64_t paging_find(uint64_t virtual)
 {
-    return *entry_for(read_cr3(), virtual, LARGE_PAGE_BYTES) & ADDRESS_BITS;
+    uint64_t entry = *entry_for(main_space, virtual, LARGE_PAGE_BYTES);
+    return (entry & LARGE ? entry : *table_at(entry)) & ADDRESS_BITS;
 }
 
 void *paging_reach(uint64_t physical, size_t bytes, enum access access)

@@ -1,6 +1,7 @@
 // The page tables. The kernel sees physical memory at its own address; ring 3 sees none of that.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,19 +18,24 @@ enum access {
 };
 
 void paging_init(void);
+void paging_init_core(void);
+
+// That of the bench, as a value for CR3.
+uint64_t paging_main_space(void);
+void paging_use_main_space(void);
 
 // Maps one page of PAGE_BYTES or LARGE_PAGE_BYTES.
 void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access);
 
-// The same in another address space, which must not be the current one.
-void paging_map_in(uint64_t space, uint64_t virtual, uint64_t physical, size_t page_bytes,
-                   enum access access);
+// Maps LARGE_PAGE_BYTES in any address space, as one page or as small ones. It flushes no TLB.
+void paging_map_large(uint64_t space, uint64_t virtual, uint64_t physical, enum access access,
+                      bool in_small_pages);
 
 // An address space, as a value for CR3, in which ring 3 can reach nothing. The kernel can reach the
 // bench, and its own low 4 GiB but for the range from SANDBOX_LOW.
 uint64_t paging_new_space(void);
 
-// The physical address of a mapped large page.
+// The physical address behind what paging_map_large has mapped.
 uint64_t paging_find(uint64_t virtual);
 
 // Makes a range of firmware's memory or of a device's registers reachable, and returns it.

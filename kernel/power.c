@@ -2,6 +2,7 @@
 
 #include "kernel/acpi.h"
 #include "kernel/console.h"
+#include "kernel/screen.h"
 #include "kernel/uart.h"
 #include "kernel/x86.h"
 
@@ -25,6 +26,8 @@ enum {
 
     PATIENCE_TICKS = 1 << 28, // 50 to 250 ms
 };
+
+#define PAGE_TICKS (1ull << 35) // about ten seconds
 
 static void wait_for_effect(void)
 {
@@ -97,6 +100,11 @@ void power_exit(enum exit_mode mode)
         wait_for_effect();
         announce("the machine ignored the exit request");
     }
-    announce("halted");
-    halt_forever();
+    announce("halted; Ctrl-R sends the log again");
+    for (uint64_t turned = rdtsc();; console_receive(true)) {
+        if (rdtsc() - turned > PAGE_TICKS) {
+            screen_turn_page();
+            turned = rdtsc();
+        }
+    }
 }

@@ -1,8 +1,8 @@
 #include "kernel/sandbox.h"
 
 #include "kernel/alarm.h"
+#include "kernel/areas.h"
 #include "kernel/cpu.h"
-#include "kernel/memory.h"
 #include "kernel/paging.h"
 #include "kernel/x86.h"
 
@@ -26,8 +26,8 @@ void sandbox_map(size_t sandbox, uint64_t address, uint64_t pool_page, enum sand
                                          [SANDBOX_ANY] = USER_ANY};
     if (!spaces[sandbox])
         spaces[sandbox] = paging_new_space();
-    paging_map_in(spaces[sandbox], address, paging_find(pool_page), LARGE_PAGE_BYTES,
-                  ACCESS[access]);
+    paging_map_large(spaces[sandbox], address, paging_find(pool_page), ACCESS[access],
+                     areas_use_small_pages());
 }
 
 void sandbox_enter(size_t sandbox, struct sandbox_entry *entry, const struct trap_frame *caller)

@@ -11,11 +11,12 @@
 
 extern const char msr_access_start[], msr_access_failed[];
 
+// In ring 0 only a core that waits for an interrupt can get one, and no alarm is meant for it.
 static void handle_timer(struct trap_frame *frame)
 {
     apic_end_of_interrupt();
     enum upcall_reason reason;
-    if (!alarm_take(&reason))
+    if (frame->cs != USER_CODE || !alarm_take(&reason))
         return;
     if (sandbox_running())
         sandbox_leave(frame, reason);
@@ -47,6 +48,8 @@ void trap(struct trap_frame *frame)
 {
     if (frame->vector == VECTOR_TIMER) {
         handle_timer(frame);
+    } else if (frame->vector == VECTOR_WAKE_UP) {
+        apic_end_of_interrupt();
     } else if (frame->vector == VECTOR_SPURIOUS) {
         // It needs no answer.
     } else if (sandbox_running() && !is_fatal(frame)) {

@@ -1,53 +1,108 @@
 #include "kernel/uart.h"
 
+#include "kernel/paging.h"
 #include "kernel/x86.h"
 
-enum {
-    COM1 = 0x3F8,
-    THR = COM1,     // transmit; the divisor's low byte while LCR_DLAB is set
-    IER = COM1 + 1, // interrupt enable; the divisor's high byte likewise
-    FCR = COM1 + 2, // reads as IIR
-    LCR = COM1 + 3,
-    MCR = COM1 + 4,
-    LSR = COM1 + 5,
+enum uart_register {
+    DATA, // the divisor's low byte while LCR_DLAB is set
+    IER,  // its high byte likewise
+    FCR,  // reads as IIR
+    LCR,
+    MCR,
+    LSR,
+    REGISTER_COUNT = 8,
+};
 
+enum {
     FCR_ENABLE_AND_CLEAR = 0x07,
     IIR_FIFO_WORKS = 0xC0,
     LCR_8N1 = 0x03,
     LCR_DLAB = 0x80,
     MCR_DTR_RTS = 0x03,
+    LSR_RECEIVED = 0x01,
     LSR_FIFO_EMPTY = 0x20,
     LSR_ALL_SENT = 0x40,
+    NOTHING_THERE = 0xFF,
 
-    DIVISOR = 1843200 / 16 / 115200,
     FIFO_BYTES = 16,
-    MAX_POLLS = 2000000, // a port read takes about 1 us, and a full FIFO 1.4 ms to send
 };
 
-static unsigned fifo_bytes = 1, room;
+#define PATIENCE_TICKS (1ull << 32) // a second or two; a full FIFO takes 0.13 s at 1200 baud
 
-static void wait_for(uint8_t status)
+static struct uart port;
+static unsigned fifo_bytes, room;
+static bool stuck;
+
+static uint8_t get(enum uart_register which)
 {
-    // A port that has timed out costs one poll a wait until it answers again.
-    static bool stuck;
-    unsigned polls = stuck ? 1 : MAX_POLLS;
-    do
-        stuck = !(in8(LSR) & status);
-    while (stuck && --polls);
+    uint64_t at = port.address + which * port.stride;
+    return port.stride == 4   ? *(volatile uint32_t *)at
+           : port.stride == 2 ? *(volatile uint16_t *)at
+           : port.stride      ? *(volatile uint8_t *)at
+                              : in8(port.address + which);
 }
 
-void uart_init(void)
+static void set(enum uart_register which, uint8_t value)
 {
-    uart_drain(); // the loader's last words
-    out8(LCR, LCR_DLAB);
-    out8(THR, DIVISOR & 0xFF);
-    out8(IER, DIVISOR >> 8);
-    out8(LCR, LCR_8N1);
-    out8(IER, 0);
-    out8(FCR, FCR_ENABLE_AND_CLEAR);
-    out8(MCR, MCR_DTR_RTS);
-    if ((in8(FCR) & IIR_FIFO_WORKS) == IIR_FIFO_WORKS)
-        fifo_bytes = FIFO_BYTES;
+    uint64_t at = port.address + which * port.stride;
+    if (!port.stride)
+        out8(port.address + which, value);
+    else if (port.stride == 4)
+        *(volatile uint32_t *)at = value;
+    else if (port.stride == 2)
+        *(volatile uint16_t *)at = value;
+    else
+        *(volatile uint8_t *)at = value;
+}
+
+// A port that has timed out costs one poll a wait until it answers again.
+static void wait_for(uint8_t status)
+{
+    uint64_t give_up = rdtsc() + (stuck ? 0 : PATIENCE_TICKS);
+    do
+        stuck = !(get(LSR) & status);
+    while (stuck && rdtsc() < give_up);
+}
+
+static bool answers(void)
+{
+    if (get(LSR) == NOTHING_THERE || !(get(LSR) | get(LCR) | get(FCR)))
+        return false;
+    stuck = false;
+    uart_drain(); // the loader's last words; and some UARTs refuse a new LCR while busy
+    set(LCR, LCR_8N1);
+    return get(LCR) == LCR_8N1 && !stuck;
+}
+
+bool uart_open(struct uart uart)
+{
+    struct uart before = port;
+    uart_drain();
+    port = uart;
+    if (port.stride)
+        paging_reach(port.address, REGISTER_COUNT * port.stride, KERNEL_DEVICE);
+    if (!answers()) {
+        port = before;
+        return false;
+    }
+    if (port.baud) {
+        uint32_t divisor = (port.clock + 8ul * port.baud) / (16ul * port.baud);
+        set(LCR, LCR_DLAB | LCR_8N1);
+        set(DATA, divisor);
+        set(IER, divisor >> 8);
+        set(LCR, LCR_8N1);
+    }
+    set(IER, 0);
+    set(FCR, FCR_ENABLE_AND_CLEAR);
+    set(MCR, MCR_DTR_RTS);
+    fifo_bytes = (get(FCR) & IIR_FIFO_WORKS) == IIR_FIFO_WORKS ? FIFO_BYTES : 1;
+    room = 0;
+    return true;
+}
+
+struct uart uart_current(void)
+{
+    return port;
 }
 
 static void put(char byte)
@@ -57,12 +112,12 @@ static void put(char byte)
         room = fifo_bytes;
     }
     room--;
-    out8(THR, byte);
+    set(DATA, byte);
 }
 
 void uart_write(const char *text, size_t bytes)
 {
-    for (size_t i = 0; i < bytes; i++) {
+    for (size_t i = 0; port.address && i < bytes; i++) {
         if (text[i] == '\n')
             put('\r');
         put(text[i]);
@@ -71,5 +126,11 @@ void uart_write(const char *text, size_t bytes)
 
 void uart_drain(void)
 {
-    wait_for(LSR_ALL_SENT);
+    if (port.address)
+        wait_for(LSR_ALL_SENT);
+}
+
+int uart_read(void)
+{
+    return port.address && (get(LSR) & LSR_RECEIVED) ? get(DATA) : -1;
 }

@@ -47,21 +47,6 @@ void user_start(void)
     resume(&frame, read_cr3());
 }
 
-bool user_grow(uint64_t area, size_t total_bytes)
-{
-    static size_t sizes[2];
-    size_t *mapped = &sizes[area == BENCH_POOL];
-    if (total_bytes > memory_total_bytes())
-        return false; // and what there is stays free for the other area
-    for (; *mapped < total_bytes; *mapped += LARGE_PAGE_BYTES) {
-        uint64_t frame = memory_take_large_page();
-        if (!frame)
-            return false;
-        paging_map(area + *mapped, frame, LARGE_PAGE_BYTES, USER_WRITE);
-    }
-    return true;
-}
-
 const void *user_map_module(uint64_t start, uint64_t end)
 {
     uint64_t first = start - start % LARGE_PAGE_BYTES;

@@ -8,8 +8,6 @@ const struct bench_header *user_image(void);
 // Maps the bench and enters it in ring 3.
 _Noreturn void user_start(void);
 
-bool user_grow(uint64_t area, size_t total_bytes);
-
 // Lets the bench read that physical range, and returns where.
 const void *user_map_module(uint64_t start, uint64_t end);
 

@@ -31,6 +31,7 @@ trap_stubs:
     %assign vector vector + 1
 %endrep
     STUB 0xF0                           ; VECTOR_TIMER
+    STUB 0xF1                           ; VECTOR_WAKE_UP
     STUB 0xFF                           ; VECTOR_SPURIOUS
 trap_stubs_end:
 

@@ -58,6 +58,12 @@ DEFINE_CONTROL_REGISTER(cr4)
 bool msr_try_read(uint32_t index, uint64_t *value);
 bool msr_try_write(uint32_t index, uint64_t value);
 
+// An interrupt that is already pending ends the wait too.
+static inline void wait_for_interrupt(void)
+{
+    __asm__ volatile("sti; hlt; cli" : : : "memory");
+}
+
 static inline _Noreturn void halt_forever(void)
 {
     for (;;)

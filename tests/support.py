@@ -5,15 +5,20 @@ import os
 import re
 import subprocess
 import sys
+import time
 import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 BUILD = ROOT / "build"
 FAULTS = BUILD / "test/faults"
 SAVED_LOG = ROOT / "tests/logs/format1.log"
+QEMU = "qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot"
+OVMF = "/usr/share/ovmf/OVMF.fd"
 COUNTING = "--extra=-icount shift=0"  # each instruction then takes one tick
 COMMAND = Path(sys.executable).with_name("barebench")
 
@@ -68,6 +73,20 @@ def run(plan, *options, on="tcg", **keywords):
 
 def measure(*arguments, on="tcg"):
     return barebench("measure", "--on", on, "--format", "json", *arguments)
+
+
+def qemu(*arguments):
+    """Without the host tool. The image must end QEMU by itself."""
+    command = [*QEMU.split(), "-serial", "stdio", *map(str, arguments)]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=200)
+
+
+def wait_until(condition):
+    for _ in range(2400):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    pytest.fail("it never happened")
 
 
 def parse(log, *options):

@@ -2,21 +2,12 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD, barebench, parse, run
+from support import BUILD, barebench, parse, qemu, run
 
 QUICK = "tsc/lfence ensembles=2x8"
-QEMU = "qemu-system-x86_64 -nodefaults -nic none -display none -serial stdio -no-reboot"
-
-
-def qemu(*arguments):
-    """Without the host tool. The image must end QEMU by itself."""
-    return subprocess.run(
-        [*QEMU.split(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=120
-    )
 
 
 @pytest.mark.parametrize(
@@ -27,16 +18,17 @@ def qemu(*arguments):
         ("--boot bios --medium usb", "multiboot2"),
         ("--boot uefi", "multiboot2"),
         ("--boot uefi --medium usb", "multiboot2"),
+        ("--boot efi", "efi"),
     ],
 )
-def test_each_boot_path_runs_all_three_suites(options, protocol):
+def test_each_boot_path_runs_every_suite(options, protocol):
     outcome = run("smoke sizes=64", *options.split(), "--cpus", 2)
     assert outcome.status == 0
     assert outcome.run["complete"]
     assert outcome.run["machine"]["boot"] == protocol
     assert outcome.run["machine"]["cpus"] == 2
     measured = {r["name"].split("/")[0] for r in outcome.results() if r["status"] == "ok"}
-    assert measured == {"tsc", "crypto", "throttle"}
+    assert measured == {"tsc", "crypto", "throttle", "selftest"}
 
 
 def test_the_kernel_runs_wherever_it_is_loaded():

@@ -32,6 +32,12 @@ LOG = SAVED_LOG.read_bytes()
         "error=1e3",
         "$(reboot)",
         "größe",
+        "console=ttyS4",
+        "console=ttyS0,115200e7",
+        "console=ttyS0,921600",
+        "quiesce=dma,",
+        "cpus=3-1",
+        "label=it's",
     ],
 )
 def test_a_bad_word_is_named_before_anything_is_started(word):

@@ -3,11 +3,10 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, FAULTS, host_flags, run, value
+from support import COMMAND, FAULTS, host_flags, run, value, wait_until
 
 everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
 
@@ -89,14 +88,6 @@ def test_a_lost_guest_is_explained_and_cleaned_up(name, message):
     assert f"faults/{name}" in outcome.log
     assert outcome.result("faults/fine")["status"] == "ok"
     assert not processes_with(tag)
-
-
-def wait_until(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

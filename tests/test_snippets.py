@@ -3,11 +3,10 @@
 With -icount, QEMU's TSC counts instructions, so the right answer is known and no test is timed.
 """
 
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import COUNTING, barebench, measure, parse, value
+from support import COUNTING, barebench, measure, parse, qemu, value
 
 everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
 
@@ -231,17 +230,13 @@ def test_with_no_working_kvm_it_runs_on_linux_and_says_so():
     assert "--on linux" in outcome.err
 
 
-@pytest.mark.parametrize("boot", ["bios", "uefi"])
-def test_the_code_travels_in_the_iso(boot):
+@pytest.mark.parametrize("boot", ["bios", "uefi", "efi"])
+def test_the_code_travels_in_each_image(boot):
     assert measure("nop", "--boot", boot).result()["status"] == "ok"
 
 
 def boot_iso(path):
-    qemu = "qemu-system-x86_64 -nodefaults -nic none -display none -serial stdio -no-reboot -cdrom"
-    done = subprocess.run(
-        [*qemu.split(), path], stdin=subprocess.DEVNULL, capture_output=True, timeout=120
-    )
-    return parse(done.stdout)
+    return parse(qemu("-cdrom", path).stdout)
 
 
 def test_an_image_runs_its_plan_and_then_the_code_unless_that_is_damaged():

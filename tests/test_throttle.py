@@ -1,11 +1,10 @@
 """Both throttles, on emulators with repeatable time and on a model of the register."""
 
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD, parse, run, value
+from cpu_model import MODULATION, PER_THREAD, intel
+from support import run, value
 
 SANDY_BRIDGE = ["--cpu-model", "corei7_sandy_bridge_2600k"]
 
@@ -18,15 +17,15 @@ def duties(outcome):
     }
 
 
-def on_model(**settings):
-    """The outcome, and each value that was written to the register."""
-    done = subprocess.run(
-        [BUILD / "test/model/barebench-linux", "throttle/hardware", "smoke"],
-        env=os.environ | {f"MODEL_{key.upper()}": str(v) for key, v in settings.items()},
-        capture_output=True,
-        check=True,
-    )
-    return parse(done.stdout), [int(line, 0) for line in done.stderr.split()]
+def on_model(cpu):
+    """The outcome, and each value that was written to the register of each thread."""
+    outcome, writes = cpu.run("throttle/hardware smoke")
+    by_thread = [
+        [v for by, index, v in writes if (by, index) == (thread, MODULATION)] for thread in range(2)
+    ]
+    assert by_thread[0] == by_thread[1], "siblings must be set alike"
+    assert not cpu.faults
+    return outcome, by_thread[0]
 
 
 def test_the_software_throttle_gives_the_duty_asked_for():
@@ -36,7 +35,7 @@ def test_the_software_throttle_gives_the_duty_asked_for():
 
 @pytest.mark.parametrize(("fine", "values"), [(0, range(0x12, 0x20, 2)), (1, range(0x11, 0x20))])
 def test_every_hardware_step_is_written_and_measured(fine, values):
-    outcome, writes = on_model(fine=fine)
+    outcome, writes = on_model(intel(0x2A, power=fine << 5))
     assert {write for write in writes if write & 0x10} == set(values)
     measured = duties(outcome)
     assert list(measured) == [100 * (v - 0x10) / 16 for v in values]
@@ -46,7 +45,9 @@ def test_every_hardware_step_is_written_and_measured(fine, values):
 
 @pytest.mark.parametrize(("crash_at", "status"), [(0, 0), (0x14, 1)])
 def test_the_register_gets_its_first_value_back_even_after_a_fault(crash_at, status):
-    outcome, writes = on_model(start=0x1C, crash_at=crash_at)
+    outcome, writes = on_model(
+        intel(0x2A, crash_at=crash_at, msrs={MODULATION: (0x1C, 0x1E, PER_THREAD)})
+    )
     assert outcome.status == status
     assert 0x0C in writes, "the unthrottled windows must switch firmware's setting off"
     assert writes[-1] == 0x1C

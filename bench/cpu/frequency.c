@@ -4,7 +4,6 @@
 #include "bench/platform/machine.h"
 #include "kernel/libc.h"
 
-#define AGREEMENT 0.001
 #define PRECISION 0.00002    // a window ends early once it is this exact
 #define WINDOW_SECONDS 0.006 // well under the 55 ms in which the PIT wraps
 #define PATIENCE 400000000ul // TSC ticks to wait for a clock that stands still
@@ -48,7 +47,7 @@ static double measure_window(size_t clock)
 }
 
 // The median of three, since a long interruption can hide a wrap of the clock.
-static double measure(size_t clock)
+double tsc_rate_by(size_t clock)
 {
     double a = measure_window(clock);
     if (!a)
@@ -81,9 +80,9 @@ struct tsc_rate tsc_find_rate(void)
     size_t claims = add_claims(sources), count = claims;
     struct clock_reading clock;
     for (size_t nth = 0; count < MAX_SOURCES && clock_read(nth, &clock); nth++) {
-        double hz = measure(nth);
+        double hz = tsc_rate_by(nth);
         for (size_t i = 0; i < count; i++)
-            if (__builtin_fabs(hz / sources[i].hz - 1) <= AGREEMENT) {
+            if (__builtin_fabs(hz / sources[i].hz - 1) <= TSC_AGREEMENT) {
                 memcpy(sources[i].check, clock.name, sizeof clock.name);
                 return sources[i];
             }

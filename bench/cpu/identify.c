@@ -5,9 +5,8 @@
 #define LEAF_RANGE_MASK 0xC0000000u
 #define LEAF_HYPERVISOR 0x40000000u
 #define LEAF_BRAND 0x80000002u
-#define MSR_AMD_DE_CFG 0xC0011029u
 
-enum { DE_CFG_LFENCE_SERIALIZES = 1 << 1, FAMILY_ZEN = 0x17, FAMILY_ZEN3 = 0x19 };
+enum { FAMILY_ZEN = 0x17, FAMILY_ZEN3 = 0x19 };
 
 struct cpu cpu;
 
@@ -53,7 +52,7 @@ static unsigned issue_width(void)
     if (cpu.amd)
         return cpu.family >= FAMILY_ZEN3 ? 6 : cpu.family >= FAMILY_ZEN ? 4 : 0;
     bool xeon_phi = cpu.family == 6 && (cpu.model == 0x57 || cpu.model == 0x85);
-    return strcmp(cpu.vendor, "GenuineIntel") == 0 && avx2 && !xeon_phi ? 4 : 0;
+    return cpu.intel && avx2 && !xeon_phi ? 4 : 0;
 }
 
 void cpu_identify(void)
@@ -61,6 +60,7 @@ void cpu_identify(void)
     struct cpuid id = cpuid(0, 0), features = cpuid(1, 0);
     memcpy(cpu.vendor, (uint32_t[]){id.ebx, id.edx, id.ecx}, sizeof cpu.vendor - 1);
     cpu.amd = strcmp(cpu.vendor, "AuthenticAMD") == 0 || strcmp(cpu.vendor, "HygonGenuine") == 0;
+    cpu.intel = strcmp(cpu.vendor, "GenuineIntel") == 0;
     read_brand();
     read_signature(features.eax);
 
@@ -75,12 +75,4 @@ void cpu_identify(void)
     cpu.clock_modulation = bit(features.edx, 22);
     cpu.fine_clock_modulation = bit(cpuid_checked(6, 0).eax, 5);
     cpu.issue_width = issue_width();
-}
-
-void cpu_make_lfence_wait(void)
-{
-    bool always_waits = bit(cpuid_checked(0x80000021, 0).eax, 2);
-    uint64_t config;
-    if (cpu.amd && !always_waits && msr_read(MSR_AMD_DE_CFG, &config))
-        msr_write(MSR_AMD_DE_CFG, config | DE_CFG_LFENCE_SERIALIZES);
 }

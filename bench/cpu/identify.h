@@ -7,6 +7,7 @@ struct cpu {
     char vendor[13], brand[49];
     char hypervisor[13]; // its signature; empty if it gives none
     unsigned family, model, stepping;
+    bool intel;
     bool amd; // or Hygon, whose cores are AMD's
     bool under_hypervisor, invariant_tsc, rdtscp, serialize;
     bool clock_modulation, fine_clock_modulation;
@@ -20,6 +21,3 @@ void cpu_identify(void);
 
 // Zeros for a leaf past the last of its range, where a CPU would repeat another leaf.
 struct cpuid cpuid_checked(uint32_t leaf, uint32_t subleaf);
-
-// On AMD before Zen 3, LFENCE orders RDTSC only once this is done. Operating systems do it too.
-void cpu_make_lfence_wait(void);

@@ -1,4 +1,5 @@
-// Intel's on-demand clock modulation, through IA32_CLOCK_MODULATION of the calling thread.
+// Intel's on-demand clock modulation, through IA32_CLOCK_MODULATION. A core has one clock, so
+// all its threads are set alike.
 #pragma once
 
 #include <stdbool.h>

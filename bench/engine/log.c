@@ -1,7 +1,7 @@
 #include "bench/engine/log.h"
 
-#include "bench/engine/crc32.h"
 #include "bench/platform/console.h"
+#include "kernel/crc32.h"
 
 #define MARKER "BB1" // the digit is the format's version
 
@@ -94,6 +94,18 @@ void log_text(const char *key, const char *text)
         put_quoted(text);
     else
         print("null");
+}
+
+void log_known(const char *key, const char *text)
+{
+    if (*text)
+        log_text(key, text);
+}
+
+void log_hex(const char *key, uint64_t value)
+{
+    put_key(key);
+    print("\"0x%lx\"", value);
 }
 
 void log_flag(const char *key, bool value)

@@ -12,7 +12,9 @@ void log_end(void);
 uint64_t log_records_written(void);
 
 // Each adds a member to the innermost object or, where `key` is NULL, an element to the array.
-void log_text(const char *key, const char *text); // null for NULL
+void log_text(const char *key, const char *text);  // null for NULL
+void log_known(const char *key, const char *text); // nothing for an empty text
+void log_hex(const char *key, uint64_t value);     // as a text
 void log_flag(const char *key, bool value);
 void log_number(const char *key, double value, int digits); // null unless finite
 void log_count(const char *key, uint64_t value);

@@ -1,5 +1,7 @@
 #include "bench/engine/plan.h"
 
+#include "kernel/words.h"
+
 struct plan plan;
 
 static const char *const DEFAULT_PLAN[] = {"tsc/", "crypto/", "throttle/"};
@@ -7,13 +9,6 @@ static const char *const DEFAULT_PLAN[] = {"tsc/", "crypto/", "throttle/"};
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
-}
-
-bool scan_word(const char **text, const char *word)
-{
-    bool found = strncmp(*text, word, strlen(word)) == 0;
-    *text += found ? strlen(word) : 0;
-    return found;
 }
 
 bool scan_number(const char **text, double *number)
@@ -87,12 +82,15 @@ static bool choose_by_prefix(const char *prefix)
     return found;
 }
 
-static bool set_option(const char *word)
+static const char *as_typed; // the value of the option being parsed, in its own letter case
+
+static bool set_option(const char *word, const char *typed)
 {
     FOR_EACH_OPTION (option) {
         const char *value = word;
-        if (!scan_word(&value, option->name) || !scan_word(&value, "="))
+        if (!scan_word(&value, option->name) || (option->values ? !scan_word(&value, "=") : *value))
             continue;
+        as_typed = typed + (value - word);
         const char *expected = option->parse(value);
         if (expected)
             plan_complain("'%.80s': %s must be %s", word, option->name, expected);
@@ -101,13 +99,9 @@ static bool set_option(const char *word)
     return false;
 }
 
-static void take_word(const char *word)
+static void take_word(const char *word, const char *typed)
 {
-    if (strcmp(word, "smoke") == 0)
-        plan.smoke = true;
-    else if (strcmp(word, "list") == 0)
-        plan.list = true;
-    else if (!set_option(word) && !choose_by_prefix(word))
+    if (!set_option(word, typed) && !choose_by_prefix(word))
         plan_complain("'%.80s' is neither a benchmark nor an option; `barebench list` shows them",
                       word);
 }
@@ -117,19 +111,63 @@ void plan_parse(const char *text)
     char word[PLAN_MAX_BYTES];
     size_t length = 0;
     do {
-        if ((uint8_t)*text > ' ') {
-            word[length++] = *text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text;
+        if (!ends_word(*text)) {
+            word[length++] = lower_case(*text);
         } else if (length) {
             word[length] = '\0';
-            take_word(word);
+            take_word(word, text - length);
             length = 0;
         }
     } while (*text++);
 
-    if (!plan.count)
-        for (size_t i = 0; i < COUNT(DEFAULT_PLAN); i++)
-            choose_by_prefix(DEFAULT_PLAN[i]);
+    plan.named = plan.count;
+    for (size_t i = 0; !plan.named && i < COUNT(DEFAULT_PLAN); i++)
+        choose_by_prefix(DEFAULT_PLAN[i]);
+    if (!plan.named && plan.smoke)
+        choose_by_prefix("selftest/");
 }
+
+static const char *parse_label(const char *value)
+{
+    size_t length = strlen(value);
+    for (size_t i = 0; i < length; i++)
+        if ((uint8_t)value[i] > '~' || value[i] == '"' || value[i] == '\'' || value[i] == '\\' ||
+            value[i] == '$' || value[i] == '#')
+            length = sizeof plan.label;
+    if (length >= sizeof plan.label)
+        return "up to 64 ASCII characters with no quote, backslash, $ or #, which boot loaders "
+               "change";
+    stbsp_snprintf(plan.label, sizeof plan.label, "%.*s", (int)length, as_typed);
+    return NULL;
+}
+
+static const char *check_console(const char *value)
+{
+    return parse_console(value, &(struct uart){0})
+               ? NULL
+               : "ttyS0 to ttyS3 or uart,io|mmio|mmio16|mmio32,ADDRESS, and then ,BAUD and ,CLOCK "
+                 "if "
+                 "wanted; the clock must be able to give that rate, and the format is 8N1";
+}
+
+static const char *check_quiesce(const char *value)
+{
+    return parse_quiesce(value) ? NULL : "dma, usb or dma,usb";
+}
+
+#define DEFINE_SWITCH(name)                                                                        \
+    static const char *set_##name(const char *value)                                               \
+    {                                                                                              \
+        (void)value;                                                                               \
+        plan.name = true;                                                                          \
+        return NULL;                                                                               \
+    }
+
+DEFINE_SWITCH(smoke)
+DEFINE_SWITCH(list)
+DEFINE_SWITCH(safe)
+DEFINE_SWITCH(listen)
+DEFINE_SWITCH(nosmp)
 
 static const char *parse_exit(const char *value)
 {
@@ -149,4 +187,14 @@ static const char *parse_exit(const char *value)
 OPTIONS = {
     {"exit", "halt|poweroff|reboot|qemu", "What the image does at the end (default: halt)",
      parse_exit},
+    {"smoke", NULL, "Cut every time budget short", set_smoke},
+    {"list", NULL, "Run nothing, and log the benchmarks and options", set_list},
+    {"label", "TEXT", "A name for the run, for the log", parse_label},
+    {"safe", NULL, "Change no control of the machine, and start no other CPU", set_safe},
+    {"nosmp", NULL, "Start no other CPU", set_nosmp},
+    {"listen", NULL, "Wait for jobs on the serial line, after any benchmarks named", set_listen},
+    {"console", "ttyS1,115200|uart,mmio32,ADDRESS,BAUD,CLOCK|...",
+     "The serial port (default: ACPI's, or the first found)", check_console},
+    {"quiesce", "dma,usb",
+     "Stop bus masters; take USB from the firmware. Either can hang a machine", check_quiesce},
 };

@@ -3,15 +3,20 @@
 
 #include "bench/engine/registry.h"
 #include "kernel/abi.h"
-#include "kernel/libc.h"
+#include "kernel/text.h"
 
 enum { PLAN_MAX_BENCHMARKS = 256 };
 
 struct plan {
     const struct benchmark *benchmarks[PLAN_MAX_BENCHMARKS]; // in the order asked for, each once
     size_t count;
-    bool smoke; // cut every time budget short
-    bool list;  // describe the benchmarks and options, and run nothing
+    bool smoke;  // cut every time budget short
+    bool list;   // describe the benchmarks and options, and run nothing
+    bool safe;   // change nothing of the machine
+    bool nosmp;  // the kernel has started no other CPU
+    bool listen; // for jobs, when this is done
+    bool named;  // some word named a benchmark
+    char label[64 + 1];
     enum exit_mode exit;
     char error[256]; // the first mistake, or empty
 };
@@ -21,8 +26,7 @@ extern struct plan plan;
 // Reads every word even after a mistake, so that `exit=` holds. Letter case does not matter.
 void plan_parse(const char *text);
 
-// For options. Each reads from the start of `*text` and, if it succeeds, moves past what it read.
-bool scan_word(const char **text, const char *word);
+// For options. Like scan_word, each moves past what it read.
 bool scan_number(const char **text, double *number);                              // as 12 or 0.5
 bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count); // as 12, 4k or 1m
 

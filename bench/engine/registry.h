@@ -21,7 +21,9 @@ struct benchmark {
 };
 
 struct option {
-    const char *name, *values, *summary;
+    const char *name;
+    const char *values; // NULL for a word that takes none
+    const char *summary;
     // Returns NULL if it took the value, or else what a value must be.
     const char *(*parse)(const char *value);
 };

@@ -2,6 +2,7 @@
 
 #include "bench/engine/arena.h"
 #include "bench/engine/log.h"
+#include "bench/platform/console.h"
 
 enum { PLAIN_DIGITS = 14, VALUE_DIGITS = 7, ERROR_DIGITS = 3, SERIES_DIGITS = 6 };
 
@@ -25,6 +26,10 @@ struct result_item {
     struct series series;
     struct result_item *next;
 };
+
+static const char *const STATUSES[] = {"ok", "skipped", "failed"};
+
+size_t results_logged[STATUS_COUNT];
 
 static const char *current_name;
 static bool all_emulated;
@@ -168,7 +173,6 @@ static void log_group(const struct result *result, enum group group)
 
 static void log_result(const struct result *result)
 {
-    static const char *const STATUSES[] = {"ok", "skipped", "failed"};
     log_begin("result");
     log_text("name", result->name);
     log_text("status", STATUSES[result->status]);
@@ -180,6 +184,38 @@ static void log_result(const struct result *result)
     log_end();
 }
 
+#define APPEND(...) stbsp_snprintf(line + strlen(line), sizeof line - strlen(line), __VA_ARGS__)
+
+// Its parameters, its first metric and its flags.
+static void show_result(const struct result *result)
+{
+    char line[200] = "";
+    int metrics = 0;
+    APPEND("%.60s", result->name);
+    for (const struct result_item *item = result->items; item; item = item->next) {
+        if (item->group == PARAMS && item->text)
+            APPEND(" %s", item->text);
+        else if (item->group == PARAMS)
+            APPEND(" %.10g", item->figure.value);
+    }
+    APPEND(":");
+    for (const struct result_item *item = result->items; item && !result->status;
+         item = item->next) {
+        if (item->group != METRICS || metrics++)
+            continue;
+        APPEND(" %.6g", item->figure.value);
+        if (item->has_error)
+            APPEND(" +-%.2g", item->figure.error);
+        APPEND(" %s", item->key);
+    }
+    for (const struct result_item *item = result->items; item; item = item->next)
+        if (item->group == FLAGS)
+            APPEND(" [%s]", item->text);
+    if (result->status)
+        APPEND(" %s: %s", STATUSES[result->status], result->reason);
+    console_show(line);
+}
+
 void results_open(const char *name, bool emulated)
 {
     current_name = name;
@@ -188,8 +224,11 @@ void results_open(const char *name, bool emulated)
 
 void results_log(void)
 {
-    for (const struct result *result = submitted; result; result = result->next)
+    for (const struct result *result = submitted; result; result = result->next) {
         log_result(result);
+        show_result(result);
+        results_logged[result->status]++;
+    }
     submitted = NULL;
     submitted_end = &submitted;
 }

@@ -9,6 +9,7 @@ enum status {
     STATUS_OK,
     STATUS_SKIPPED,
     STATUS_FAILED,
+    STATUS_COUNT,
 };
 
 // Point i is (x[i], y[i]), or (i, y[i]) where `x` is NULL.
@@ -54,3 +55,4 @@ void result_submit_as(struct result *result, enum status status, const char *why
 // For the runner: names the results to come, and logs those submitted so far.
 void results_open(const char *name, bool emulated);
 void results_log(void);
+extern size_t results_logged[STATUS_COUNT];

@@ -2,8 +2,10 @@
 
 #include "bench/engine/arena.h"
 #include "bench/engine/log.h"
+#include "bench/engine/placement.h"
 #include "bench/engine/plan.h"
 #include "bench/engine/survey.h"
+#include "bench/platform/console.h"
 #include "kernel/frame.h"
 
 enum { MAX_UNDOS = 8 };
@@ -75,6 +77,7 @@ static void run_case(const struct benchmark *benchmark, size_t index)
     struct outcome outcome = guard_run(run_job, &job, ticks_in(deadline));
     while (undo_count)
         undos[--undo_count]();
+    core_move(placed.thread);
     results_log();
     report_early_end(benchmark->name, &outcome, deadline);
     arena_release(mark);
@@ -93,9 +96,23 @@ size_t runner_count_cases(void)
     return count;
 }
 
+static void show_status(const char *doing, size_t done)
+{
+    char line[128];
+    stbsp_snprintf(line, sizeof line, "barebench: %s (%lu of %lu): %lu ok, %lu skipped, %lu failed",
+                   doing, done, runner_count_cases(), results_logged[STATUS_OK],
+                   results_logged[STATUS_SKIPPED], results_logged[STATUS_FAILED]);
+    console_show_status(line);
+}
+
 void runner_run_plan(void)
 {
-    for (size_t i = 0; i < plan.count; i++)
-        for (size_t index = 0; index < count_cases(plan.benchmarks[i]); index++)
+    size_t done = 0;
+    for (size_t i = 0; i < plan.count; i++) {
+        for (size_t index = 0; index < count_cases(plan.benchmarks[i]); index++) {
+            show_status(plan.benchmarks[i]->name, done++);
             run_case(plan.benchmarks[i], index);
+        }
+    }
+    show_status("done", done);
 }

@@ -1,5 +1,6 @@
 // The two ends of a measurement: a function becomes a subject, and a measured subject a result.
 #include "bench/engine/arena.h"
+#include "bench/engine/placement.h"
 #include "bench/engine/sampler.h"
 #include "bench/engine/timer.h"
 
@@ -45,6 +46,7 @@ void sampler_report(const struct subject *subject, struct result *result, double
     result_info(result, "timer", timer->name);
     result_info(result, "cycles_from", "reference-chain");
     result_info(result, "spread_of", calls == 1 ? "single-calls" : "batches");
+    result_info(result, "where", placement_summary());
     if (subject->disturbed)
         result_flag(result, "disturbed");
     if (!timer->fenced)

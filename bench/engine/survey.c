@@ -53,11 +53,23 @@ static double find_tsc_step(void)
     return tsc_step(seen);
 }
 
+double measure_cycles_per_tick(void)
+{
+    enum { SHORT_LOOPS = 64, LONG_LOOPS = 1024, TRIALS = 15 };
+    double ticks[TRIALS];
+    for (int i = 0; i < TRIALS; i++)
+        ticks[i] = (double)timer_methods[TIMER_LFENCE].time(chain_add, NULL, LONG_LOOPS) -
+                   timer_methods[TIMER_LFENCE].time(chain_add, NULL, SHORT_LOOPS);
+    double typical = quantile(ticks, TRIALS, 0.5);
+    return (LONG_LOOPS - SHORT_LOOPS) * CHAIN_STEPS / MAX(typical, 1);
+}
+
 void survey_machine(void)
 {
     survey.tsc = tsc_find_rate(); // first, since it also gives the core's clock time to rise
     survey.environment = find_environment();
     survey.tsc_step = find_tsc_step();
+    survey.cycles_per_tick = measure_cycles_per_tick();
 }
 
 const char *environment_name(enum environment environment)

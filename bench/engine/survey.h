@@ -16,12 +16,16 @@ struct survey {
     enum environment environment;
     struct tsc_rate tsc;
     double tsc_step; // ticks
+    double cycles_per_tick;
 };
 
 extern struct survey survey;
 
 // Needs cpu_identify.
 void survey_machine(void);
+
+// The core's clock over the TSC's, at this moment.
+double measure_cycles_per_tick(void);
 
 const char *environment_name(enum environment environment);
 

@@ -90,7 +90,6 @@ static double sample_ticks(enum timer_id id)
 
 void timers_validate(void)
 {
-    cpu_make_lfence_wait();
     if (!cpu.serialize)
         timers[TIMER_SERIALIZE].missing = "this CPU has no SERIALIZE";
     if (!cpu.rdtscp)

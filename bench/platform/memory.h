@@ -1,9 +1,13 @@
 // One heap that only grows.
 #pragma once
 
-#include <stddef.h>
+#include "kernel/abi.h"
 
 enum { HEAP_PAGE_BYTES = 2 << 20 };
+
+// Call it before the heap is used. Sandboxes follow it too. Returns false if that NUMA node has no
+// memory; ANY_NODE always has.
+bool heap_restart(uint32_t node, bool small_pages);
 
 // Returns the start of the heap once `total_bytes` of it are usable, or NULL if the machine has no
 // more. The start never moves and is a multiple of HEAP_PAGE_BYTES. Nothing is zeroed.

@@ -1,59 +1,8 @@
 // How much work gets done at each duty of the hardware throttle and of the software one.
 #include "bench/cpu/modulation.h"
-#include "bench/engine/bubble.h"
-#include "bench/engine/chains.h"
+#include "bench/engine/duty.h"
 #include "bench/engine/plan.h"
-#include "bench/engine/runner.h"
-#include "bench/engine/survey.h"
-#include "kernel/x86.h"
-
-#define NO_EFFECT_PERCENT 75 // at the lowest duty, which asks for 12.5% or less
-#define FLOOR_POINTS 0.1
-
-enum {
-    MAX_PAIRS = 12,
-    WINDOW_PERIODS = 2,
-    CHUNK_LOOPS = 32, // about a microsecond
-};
-
-struct throttle {
-    void (*start)(double duty);
-    void (*stop)(void);
-};
-
-static size_t pair_count(void)
-{
-    return plan.smoke || survey.environment == ENVIRONMENT_EMULATED ? 3 : MAX_PAIRS;
-}
-
-// Chunks of work finished in a whole number of periods, counted in TSC time.
-static double work_until(uint64_t end)
-{
-    uint64_t chunks = 0;
-    for (; rdtsc() < end; chunks++)
-        chain_add(NULL, CHUNK_LOOPS);
-    return chunks;
-}
-
-// Throttled and unthrottled windows alternate, since the core's clock drifts.
-static struct figure measure_percent(const struct throttle *throttle, double duty)
-{
-    uint64_t period = ticks_in(BUBBLE_PERIOD_SECONDS), window = WINDOW_PERIODS * period;
-    double throttled[MAX_PAIRS], unthrottled[MAX_PAIRS], residues[MAX_PAIRS];
-    size_t pairs = pair_count();
-    for (size_t i = 0; i < pairs; i++) {
-        unthrottled[i] = work_until(rdtsc() + window);
-        throttle->start(duty);
-        work_until(rdtsc() + period); // while the throttle settles
-        throttled[i] = work_until(rdtsc() + window);
-        throttle->stop();
-    }
-    double full = MAX(mean(unthrottled, pairs), 1), share = mean(throttled, pairs) / full;
-    for (size_t i = 0; i < pairs; i++)
-        residues[i] = (throttled[i] - share * unthrottled[i]) / full;
-    return (struct figure){100 * share,
-                           100 * mean_with_error(residues, pairs).error + FLOOR_POINTS};
-}
+#include "bench/engine/result.h"
 
 static void report(double duty_percent, struct figure measured)
 {
@@ -61,12 +10,6 @@ static void report(double duty_percent, struct figure measured)
     result_param(result, "duty_percent", duty_percent);
     result_metric(result, "measured_percent", measured);
     result_submit(result);
-}
-
-static double seconds_a_duty(struct bench_case which)
-{
-    (void)which;
-    return MAX_PAIRS * (2 * WINDOW_PERIODS + 2) * BUBBLE_PERIOD_SECONDS;
 }
 
 static size_t software_cases(void)
@@ -78,46 +21,25 @@ static size_t software_cases(void)
 static void run_software(struct bench_case which)
 {
     double percent = 10 + 80.0 * which.index / (software_cases() - 1);
-    report(percent, measure_percent(&(struct throttle){bubble_start, bubble_stop}, percent / 100));
-}
-
-static void start_modulation(double duty)
-{
-    if (!modulation_set(duty * modulation_steps()))
-        runner_skip("IA32_CLOCK_MODULATION refuses the step for %g%%", 100 * duty);
-}
-
-static void stop_modulation(void)
-{
-    start_modulation(1);
+    report(percent, duty_of_software(percent));
 }
 
 static void run_hardware(struct bench_case which)
 {
     (void)which;
-    const char *missing = modulation_open();
-    if (missing)
-        runner_skip("%s", missing);
-    runner_defer(modulation_close);
-    stop_modulation(); // firmware may have left it on
-    for (unsigned on = 1; on < modulation_steps(); on++) {
-        double duty = (double)on / modulation_steps();
-        struct figure measured =
-            measure_percent(&(struct throttle){start_modulation, stop_modulation}, duty);
-        if (on == 1 && measured.value > NO_EFFECT_PERCENT)
-            runner_skip("IA32_CLOCK_MODULATION takes the write and slows nothing");
-        report(100 * duty, measured);
-    }
+    for (unsigned on = 1, steps = duty_open_hardware(); on < steps; on++)
+        report(100.0 * on / steps, duty_of_hardware(on));
 }
 
 static double hardware_seconds(struct bench_case which)
 {
-    return modulation_steps() * seconds_a_duty(which);
+    (void)which;
+    return modulation_steps() * duty_seconds();
 }
 
 BENCHMARKS = {
     {"throttle/hardware", "Work done at each step of Intel's clock modulation", run_hardware,
      .seconds = hardware_seconds},
     {"throttle/software", "Work done under a timer-driven spin, from 10% to 90%", run_software,
-     software_cases, .seconds = seconds_a_duty},
+     software_cases, .seconds = NULL},
 };

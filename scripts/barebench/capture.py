@@ -67,8 +67,11 @@ def new_log(folder: Path | None) -> BinaryIO:
     return (folder / LOG_NAME).open("xb", buffering=0)
 
 
-def follow(source: Source, log: BinaryIO, patience: Patience) -> Capture:
-    capture = Capture()
+def follow(
+    source: Source, log: BinaryIO, patience: Patience, only_run: str | None = None
+) -> Capture:
+    """With `only_run`, the records of any other are passed over."""
+    capture = Capture(scanner=Scanner(only_run))
     try:
         with progress_bar() as bar:
             _read_to_end(source, log, patience, capture, bar)

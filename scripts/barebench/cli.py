@@ -14,10 +14,12 @@ from barebench.capture import Capture, Patience, check_log_folder, follow, new_l
 from barebench.code import CodeOptions
 from barebench.code.inputs import build_module
 from barebench.errors import Exit, Refusal
-from barebench.image import write_iso
+from barebench.image import WRITERS
 from barebench.launch import check_target, launch
 from barebench.options import (
     Style,
+    baud_option,
+    choice,
     code_options,
     log_option,
     style_options,
@@ -27,11 +29,12 @@ from barebench.options import (
 )
 from barebench.plan import catalogue, checked_plan
 from barebench.records import Record, Scanner, refuse_format
-from barebench.sources import Stream, open_port
+from barebench.sources import Port, Stream, open_port
 from barebench.targets import Job, Target
 from barebench.terminal import tell
 
-PLAN_OPTION = re.compile(r"[A-Za-z]+=\S*|smoke")
+RESEND_KEY = b"\x12"  # Ctrl-R
+PLAN_OPTION = re.compile(r"[A-Za-z]+=\S*|smoke|safe|nosmp")
 
 
 class Commands(click.Group):
@@ -82,6 +85,8 @@ def run(plan: tuple[str, ...], target: Target, folder: Path | None, style: Style
     """Boot the image in an emulator, run a plan and show the results."""
     check_target(target)
     job = Job(checked_plan(plan))
+    if "listen" in map(str.lower, job.plan):
+        raise Refusal("`listen` belongs in the plan of `barebench image`")
     with new_log(folder) as log:
         conclude(launch(target, job, log, fallback="tcg"), log, style)
 
@@ -122,7 +127,10 @@ def measure(
 
 @main.command()
 @click.argument("plan", nargs=-1)
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--kind", type=choice(list(WRITERS)), default="iso", help="efi and ipxe write a folder."
+)
 @click.option(
     "--measure",
     "code",
@@ -135,26 +143,34 @@ def measure(
 def image(
     plan: tuple[str, ...],
     output: Path,
+    kind: str,
     code: tuple[str, ...],
     options: CodeOptions,
     timing: list[str],
 ) -> None:
-    """Write an ISO that runs a plan: for BIOS and UEFI, for a CD or a USB stick."""
+    """Write a boot image that runs a plan: an ISO for BIOS and UEFI, or a folder."""
     words = checked_plan([*plan, *timing])
     module = build_module(code, options)
-    write_iso(output, Job([*words, "measure"], module) if code else Job(words))
+    WRITERS[kind](output, Job([*words, "measure"], module) if code else Job(words))
 
 
 @main.command()
 @click.argument("source")
-@click.option("--baud", type=click.IntRange(1), default=115200)
+@baud_option
+@click.option("--resend", is_flag=True, help="Ask a halted image to send its log again.")
 @timeout_option
 @log_option
 @style_options
-def collect(source: str, baud: int, timeout: float, folder: Path | None, style: Style) -> None:
+def collect(
+    source: str, baud: int, resend: bool, timeout: float, folder: Path | None, style: Style
+) -> None:
     """Save and show one run from SOURCE: a serial port, a pyserial URL, or - for standard input."""
+    if resend and source == "-":
+        raise Refusal("--resend needs a port to write to; at a terminal, press Ctrl-R")
     opened = nullcontext(Stream(sys.stdin.fileno())) if source == "-" else open_port(source, baud)
     with opened as stream, new_log(folder) as log:
+        if resend and isinstance(stream, Port):
+            stream.write(RESEND_KEY)
         tell("Waiting for the image to start. Ctrl-C stops, and keeps the log.")
         conclude(follow(stream, log, Patience(math.inf, timeout)), log, style)
 
@@ -185,11 +201,10 @@ def list_() -> None:
             (r.body["name"], r.body["summary"]) for r in records if r.kind == "benchmark"
         ],
         "Options": [
-            (f"{r.body['name']}={r.body['values']}", r.body["summary"])
+            ("=".join(filter(None, [r.body["name"], r.body["values"]])), r.body["summary"])
             for r in records
             if r.kind == "option"
-        ]
-        + [("smoke", "Cut every time budget short")],
+        ],
     }
     formatter = click.HelpFormatter()
     for title, rows in sections.items():

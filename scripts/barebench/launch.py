@@ -11,7 +11,7 @@ from typing import BinaryIO
 from barebench.capture import Capture, Patience, Source, follow
 from barebench.errors import Refusal
 from barebench.sources import start_child
-from barebench.targets import MODULE_NAME, Job, Target, bochs, qemu
+from barebench.targets import LOCAL_TARGETS, MODULE_NAME, Job, Target, bochs, listener, qemu
 from barebench.terminal import tell
 from barebench.tools import built
 
@@ -21,8 +21,13 @@ FIRMWARE_SECONDS = 300  # a nested hypervisor may interpret all of it
 
 
 def check_target(target: Target) -> None:
-    if target.on == "linux" and (target.boot or target.cpu_model or target.extra):
-        raise Refusal("--on linux boots nothing, so it takes no options for a guest")
+    boots_nothing = target.on == "linux" or target.on not in LOCAL_TARGETS
+    if target.on not in LOCAL_TARGETS and "/" not in target.on:
+        raise Refusal(
+            f"--on takes {', '.join(LOCAL_TARGETS)}, a port's path or a URL: not {target.on}"
+        )
+    if boots_nothing and (target.boot or target.cpu_model or target.extra):
+        raise Refusal(f"--on {target.on} boots nothing, so it takes no options for a guest")
     if target.on == "bochs" and (target.boot not in (None, "bios") or target.medium != "cd"):
         raise Refusal("Bochs boots only with --boot bios, from a CD")
     if target.medium != "cd" and target.boot in (None, "direct"):
@@ -54,6 +59,9 @@ def _run_on(target: Target, job: Job, log: BinaryIO, first_record: float) -> Cap
 
 def launch(target: Target, job: Job, log: BinaryIO, fallback: str) -> Capture:
     """For `auto`, the boot itself is the probe: KVM works if the first record arrives."""
+    if target.on not in LOCAL_TARGETS:
+        with listener.start(target, job) as line:
+            return follow(line, log, Patience(target.timeout, target.timeout), only_run=line.run_id)
     direct = target.boot in (None, "direct") and target.on != "bochs"
     if target.on == "auto":
         if direct and _kvm_is_open():
@@ -63,7 +71,9 @@ def launch(target: Target, job: Job, log: BinaryIO, fallback: str) -> Capture:
                 return capture
             tell(f"KVM did not work: {capture.problem}", "yellow")
         if not direct and fallback == "linux":
-            raise Refusal("--boot bios and uefi need --on kvm, or --on tcg for emulated timings")
+            raise Refusal(
+                "booting through firmware needs --on kvm, or --on tcg for emulated timings"
+            )
         if direct:
             tell(f"With no working KVM, this runs --on {fallback}.", "yellow")
         target = replace(target, on=fallback)

@@ -34,6 +34,23 @@ class Result(BaseModel):
     baseline: Params = Field(default={}, exclude=True)
 
 
+class Cache(BaseModel):
+    level: int
+    kind: str
+    bytes: int
+    sharers: int
+
+
+class Control(BaseModel):
+    """The register's values, in hexadecimal, are those of the measuring CPU."""
+
+    wish: str
+    state: str
+    msr: str | None = None
+    found: str | None = None
+    left: str | None = None
+
+
 class Machine(BaseModel):
     """All unknown if the log's first record is lost."""
 
@@ -52,12 +69,34 @@ class Machine(BaseModel):
     tsc_invariant: bool | None = None
     tsc_step_ticks: float | None = None
     timer: str | None = None
+    core_hz: int | None = None
+    uncore_hz: int | None = None
+    uncore_limits: str | None = None
+    microcode: str | None = None
+    speculation_controls: str | None = None
+    running_cpus: int | None = None
+    cores: int | None = None
+    efficient_cores: int | None = None
+    packages: int | None = None
+    nodes: int | None = None
+    measuring_cpu: int | None = None
+    caches: list[Cache] = []
+    controls: dict[str, Control] = {}
+    system: str | None = None
+    board: str | None = None
+    firmware: str | None = None
+    console: str | None = None
+    screen: str | None = None
+    apic: str | None = None
+    quiesced: str | None = None
 
 
 class Run(BaseModel):
     id: str
     build: str | None = None
     plan: str | None = None
+    label: str | None = None
+    date: str | None = None
     environment: Environment | None = None
     complete: bool = False
     lost_records: int = 0

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from barebench.code import CodeOptions
-from barebench.targets import Target
+from barebench.targets import LOCAL_TARGETS, Target
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -51,6 +51,10 @@ def _sizes(text: str) -> tuple[int, ...]:
     return tuple(int(match[1]) * SIZE_UNITS[match[2]] for match in matches if match)
 
 
+def _target_name(text: str) -> str:
+    return text.lower() if text.lower() in LOCAL_TARGETS else text
+
+
 def _plan_words(**given: bool | str | None) -> list[str]:
     return [f"{key}={'yes' if value is True else value}" for key, value in given.items() if value]
 
@@ -68,11 +72,20 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="Give up when the image is silent this long past its own deadline.",
 )
+baud_option = click.option("--baud", type=click.IntRange(1), default=Target.baud)
 target_options = bundle(
     "target",
     Target,
-    click.option("--on", type=choice(["auto", "kvm", "tcg", "bochs", "linux"]), default="auto"),
-    click.option("--boot", type=choice(["direct", "bios", "uefi"]), help="[default: direct]"),
+    click.option(
+        "--on",
+        type=_target_name,
+        default="auto",
+        metavar="[auto|kvm|tcg|bochs|linux|PORT]",
+        help="PORT is the serial port or pyserial URL of an image that listens.",
+    ),
+    click.option(
+        "--boot", type=choice(["direct", "bios", "uefi", "efi"]), help="[default: direct]"
+    ),
     click.option("--medium", type=choice(["cd", "usb"]), default="cd", help="For bios and uefi."),
     click.option("--cpus", type=click.IntRange(1, 255), default=Target.cpus),
     click.option(
@@ -81,6 +94,7 @@ target_options = bundle(
     click.option("--cpu-model", metavar="NAME", help="As QEMU or Bochs names it."),
     click.option("--extra", multiple=True, help="Arguments for QEMU, or a line of bochsrc."),
     timeout_option,
+    baud_option,
 )
 log_option = click.option(
     "-o",

@@ -16,10 +16,10 @@ def catalogue(words: Iterable[str] = ()) -> list[Record]:
 
 def checked_plan(arguments: Iterable[str]) -> list[str]:
     """The words of the arguments, once the bench has accepted each."""
-    words = [word for argument in arguments for word in argument.lower().split()]
+    words = [word for argument in arguments for word in argument.split()]
     if len(" ".join(words).encode(errors="replace")) > MAX_PLAN_BYTES:
         raise Refusal(f"the plan is longer than {MAX_PLAN_BYTES} bytes")
-    if "list" in words:
+    if "list" in map(str.lower, words):
         raise Refusal("`list` runs nothing: use `barebench list`")
     if words and (error := catalogue(words)[-1].body["error"]):
         raise Refusal(error)

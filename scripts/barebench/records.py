@@ -32,7 +32,8 @@ class Record:
 class Scanner:
     """Takes a log in pieces of any size."""
 
-    def __init__(self) -> None:
+    def __init__(self, only_run: str | None = None) -> None:
+        self._only_run = only_run
         self._unfinished = bytearray()
         self.last_lines: deque[bytes] = deque(maxlen=8)
         self.fatal: str | None = None  # the image's last words, if it has said them
@@ -63,7 +64,8 @@ class Scanner:
         for checksum in CHECKSUM.finditer(line):
             for head in islice(HEAD.finditer(line, start, checksum.start()), MAX_HEADS):
                 if zlib.crc32(line[head.start() : checksum.start()]) == int(checksum[1], 16):
-                    yield from _decode(head, line[head.end() : checksum.start()])
+                    if self._only_run in (None, head[2].decode()):
+                        yield from _decode(head, line[head.end() : checksum.start()])
                     break
             start = checksum.end()
 

@@ -40,6 +40,9 @@ class Port:
             self.port.timeout = timeout
         return self.port.read(getattr(self.port, "in_waiting", 0) or 1)
 
+    def write(self, data: bytes) -> None:
+        self.port.write(data)
+
 
 @contextmanager
 def open_port(address: str, baud: int) -> Iterator[Port]:

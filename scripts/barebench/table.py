@@ -9,19 +9,20 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from barebench.model import Metric, Result, Run
+from barebench.model import Machine, Metric, Result, Run
 from barebench.terminal import printable
 
 UNBOUNDED_WIDTH = 100_000
 UNITS = {"ticks2": "ticks²", "ticks4": "ticks⁴"}
 BRIEF_INFO = {"flags", "supplied", "arguments"}
-DETAILED_INFO = {"compiler", "timer", "cycles_from", "spread_of", "registers"}
+DETAILED_INFO = {"compiler", "timer", "cycles_from", "spread_of", "where", "registers"}
 MAX_SORTED_ROWS = 16  # a longer list is for looking things up in, and keeps its order
 FLAG_MEANINGS = {
     "emulated": "timed on an emulator, so the figures are meaningless",
     "disturbed": "the core's sibling or a neighbour stayed busy; the error allows for that",
     "once": "the cost of a single execution, from an idle pipeline until its last result",
     "cold": "the same as once, with the caches evicted before each execution",
+    "unpinned": "the frequency is not pinned, so its steadiness is not judged",
     "unfenced-timer": "the timer asked for lets code run across its readings",
     "unfenced": "the timer lets code run across its readings",
     "unsteady-minima": "the least empty sample varies between ensembles",
@@ -80,9 +81,8 @@ def _parts(run: Run, details: bool) -> Iterator[RenderableType]:
 
 def _heading(run: Run) -> Iterator[Text]:
     machine = run.machine
-    yield plain(
-        f"{machine.cpu or 'Unknown CPU'}, {run.environment or 'unknown environment'}", "bold"
-    )
+    names = [machine.cpu or "Unknown CPU", run.environment or "unknown environment", run.label]
+    yield plain(", ".join(filter(None, names)), "bold")
     if machine.tsc_hz:
         check = f"confirmed by {machine.tsc_check}" if machine.tsc_check else "no second source"
         rate = f"{machine.tsc_hz / 1e6:,.2f} MHz ({machine.tsc_source}; {check})"
@@ -90,10 +90,27 @@ def _heading(run: Run) -> Iterator[Text]:
         rate = "of unknown rate"
     if machine.cpu:
         yield plain(f"TSC {rate}, timer {machine.timer or 'none'}")
+    if machine.core_hz and run.environment != "emulated":
+        yield plain(
+            f"CPU {machine.measuring_cpu} at {machine.core_hz / 1e6:,.0f} MHz{_steadiness(machine)}"
+        )
     if run.environment == "emulated":
         yield plain("This machine is emulated: all timings are meaningless.", "bold red")
     elif machine.tsc_invariant is False:
         yield plain("CPUID does not promise that the TSC's rate is constant.", "yellow")
+
+
+def _steadiness(machine: Machine) -> str:
+    """The controls that hold, and those that do not. A missing one matters only if it was asked for."""
+    words = []
+    for name, control in machine.controls.items():
+        if control.state in ("set", "already") and name in ("turbo", "frequency", "prefetch"):
+            words.append(f"{name} {control.wish}")
+        elif control.state in ("ignored", "refused") or (
+            control.state == "missing" and name in ("frequency", "prefetch")
+        ):
+            words.append(f"{name.replace('_', ' ')} not {control.wish} (control {control.state})")
+    return "".join(f", {word}" for word in words)
 
 
 def _tables(results: list[Result]) -> list[list[Result]]:

@@ -1,39 +1,72 @@
-// An Intel CPU's clock modulation, in place of the Linux platform's registers. It follows the SDM,
-// volume 3, "Software Controlled Clock Modulation", and prints each write on standard error.
+// A made-up CPU, in place of the Linux platform's registers and cores. tests/cpu_model.py describes
+// it on standard input, and reads each write to a register from standard error.
 //
-// The environment sets it up: MODEL_FINE=1 adds the 6.25% extension, MODEL_START is the register's
-// first value, and MODEL_CRASH_AT is a value under which the work faults.
+// As on silicon, an access to a missing register faults, and so does a change to a reserved bit.
 #include "bench/platform/registers.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { CLOCK_MODULATION = 0x19A, ENABLE = 0x10, DUTY = 0x0F };
+#include "bench/platform/cores.h"
 
-static uint64_t modulation, crash_at;
-static bool fine;
+enum { MAX_ROWS = 256, MAX_THREADS = 16, CLOCK_MODULATION = 0x19A, ENABLE = 0x10, DUTY = 0x0F };
+enum scope { PER_THREAD, SHARED, DEAF };
 
-static uint64_t setting(const char *name)
-{
-    const char *text = getenv(name);
-    return text ? strtoul(text, NULL, 0) : 0;
-}
+static struct leaf {
+    uint32_t thread, leaf, subleaf;
+    struct cpuid answer;
+} leaves[MAX_ROWS];
+
+static struct msr {
+    uint32_t index, scope;
+    uint64_t writable, values[MAX_THREADS];
+} msrs[MAX_ROWS];
+
+static size_t thread_count, leaf_count, msr_count, current;
+static uint64_t crash_at; // a value of the clock modulation under which the work faults
 
 __attribute__((constructor)) static void power_on(void)
 {
-    fine = setting("MODEL_FINE");
-    modulation = setting("MODEL_START");
-    crash_at = setting("MODEL_CRASH_AT");
+    if (scanf("%zx %zx %zx %lx", &thread_count, &leaf_count, &msr_count, &crash_at) != 4)
+        __builtin_trap();
+    for (struct leaf *l = leaves; l < leaves + leaf_count; l++)
+        if (scanf("%x %x %x %x %x %x %x", &l->thread, &l->leaf, &l->subleaf, &l->answer.eax,
+                  &l->answer.ebx, &l->answer.ecx, &l->answer.edx) != 7)
+            __builtin_trap();
+    for (struct msr *m = msrs; m < msrs + msr_count; m++) {
+        if (scanf("%x %lx %lx %x", &m->index, &m->values[0], &m->writable, &m->scope) != 4)
+            __builtin_trap();
+        for (size_t thread = 1; thread < thread_count; thread++)
+            m->values[thread] = m->values[0];
+    }
+}
+
+size_t cores_limit(void)
+{
+    return thread_count;
+}
+
+struct core core_describe(size_t index)
+{
+    return (struct core){.usable = index < thread_count};
+}
+
+size_t core_current(void)
+{
+    return current;
+}
+
+bool core_move(size_t index)
+{
+    current = index;
+    return true;
 }
 
 struct cpuid cpuid(uint32_t leaf, uint32_t subleaf)
 {
-    struct cpuid answer = cpuid_instruction(leaf, subleaf);
-    if (leaf == 1)
-        answer.edx |= 1 << 22;
-    if (leaf == 6)
-        answer.eax = fine << 5;
-    return answer;
+    for (const struct leaf *l = leaves; l < leaves + leaf_count; l++)
+        if (l->thread == current && l->leaf == leaf && l->subleaf == subleaf)
+            return l->answer;
+    return (struct cpuid){0};
 }
 
 bool msr_reachable(void)
@@ -41,28 +74,47 @@ bool msr_reachable(void)
     return true;
 }
 
+static struct msr *find(uint32_t index)
+{
+    for (struct msr *m = msrs; m < msrs + msr_count; m++)
+        if (m->index == index)
+            return m;
+    return NULL;
+}
+
+static uint64_t *value_of(struct msr *msr, size_t thread)
+{
+    return &msr->values[msr->scope == SHARED ? 0 : thread];
+}
+
 bool msr_read(uint32_t index, uint64_t *value)
 {
-    *value = modulation;
-    return index == CLOCK_MODULATION;
+    struct msr *msr = find(index);
+    *value = msr ? *value_of(msr, current) : 0;
+    return msr;
 }
 
 bool msr_write(uint32_t index, uint64_t value)
 {
-    bool reserved_bits = value & ~(ENABLE | (fine ? DUTY : DUTY - 1));
-    if (index != CLOCK_MODULATION || reserved_bits || value == ENABLE)
-        return false;
-    fprintf(stderr, "%#lx\n", value);
-    modulation = value;
-    return true;
+    struct msr *msr = find(index);
+    bool taken = msr && !((value ^ *value_of(msr, current)) & ~msr->writable) &&
+                 !(index == CLOCK_MODULATION && value == ENABLE); // a duty of 0 is reserved
+    fprintf(stderr, "%zu %u %lu %d\n", current, index, value, taken);
+    if (taken && msr->scope != DEAF)
+        *value_of(msr, current) = value;
+    return taken;
 }
 
-// The linker sends the suite's work through here.
+// The linker sends the suites' work through here. Threads 2n and 2n + 1 share a core, whose clock
+// is modulated only while both ask for the same.
 void __real_chain_add(void *argument, uint64_t loops);
 
 void __wrap_chain_add(void *argument, uint64_t loops)
 {
-    if (crash_at && modulation == crash_at)
+    struct msr *msr = find(CLOCK_MODULATION);
+    uint64_t asked = msr ? *value_of(msr, current) : 0;
+    if (crash_at && asked == crash_at)
         __builtin_trap();
-    __real_chain_add(argument, modulation & ENABLE ? loops * 16 / (modulation & DUTY) : loops);
+    bool slowed = msr && (asked & ENABLE) && asked == *value_of(msr, current ^ 1);
+    __real_chain_add(argument, slowed ? loops * 16 / (asked & DUTY) : loops);
 }

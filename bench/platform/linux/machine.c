@@ -5,11 +5,14 @@
 #include "bench/platform/machine.h"
 
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
+#include <linux/mempolicy.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,20 +21,11 @@
 #include "kernel/libc.h"
 #include "kernel/x86.h"
 
-enum { EXIT_USAGE = 2, NANOSECONDS = 1000000000 };
+enum { EXIT_USAGE = 2, MAX_NODES = 1024, NANOSECONDS = 1000000000 };
 
 static size_t memory_bytes(void)
 {
     return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-}
-
-static void stay_on_this_cpu(void)
-{
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    CPU_SET(sched_getcpu(), &set);
-    if (sched_setaffinity(0, sizeof set, &set))
-        err(EXIT_FAILURE, "cannot stay on one CPU");
 }
 
 static void map_module(const char *path, struct launch *launch)
@@ -60,7 +54,6 @@ int main(int argc, char **argv)
     }
     launch.memory_bytes = memory_bytes();
     launch.cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    stay_on_this_cpu();
     bench_main(&launch);
     return EXIT_SUCCESS;
 }
@@ -91,6 +84,28 @@ void console_write(const char *text, size_t bytes)
 {
     if (fwrite(text, 1, bytes, stdout) != bytes || fflush(stdout))
         err(EXIT_FAILURE, "cannot write the log");
+}
+
+void console_show(const char *line)
+{
+    (void)line;
+}
+
+void console_show_status(const char *line)
+{
+    (void)line;
+}
+
+// Where the system has no NUMA, or forbids the call, all memory counts as node 0.
+bool heap_restart(uint32_t node, bool small_pages)
+{
+    uint64_t nodes[MAX_NODES / 64] = {0};
+    prctl(PR_SET_THP_DISABLE, small_pages, 0, 0, 0);
+    if (node >= MAX_NODES)
+        return node == ANY_NODE;
+    nodes[node / 64] = 1ul << node % 64;
+    return syscall(SYS_set_mempolicy, MPOL_BIND, nodes, MAX_NODES + 1) == 0 ||
+           (errno != EINVAL && !node);
 }
 
 void *heap_grow(size_t total_bytes)

@@ -15,11 +15,6 @@ bench_header:
 
 section .text
 start:
-    lea rdi, [data_end]
-    lea rcx, [zeros_end]
-    sub rcx, rdi
-    xor eax, eax
-    rep stosb
     call metal_main
     ud2
 

@@ -5,17 +5,6 @@
 #include "bench/platform/memory.h"
 #include "bench/platform/metal/call.h"
 #include "bench/platform/registers.h"
-#include "bench/platform/vector.h"
-
-// Called by entry.asm.
-void metal_main(void)
-{
-    static struct launch launch;
-    vector_init();
-    vector_reset();
-    kernel_call(CALL_DESCRIBE, (uintptr_t)&launch, 0, 0, 0);
-    kernel_call(CALL_EXIT, bench_main(&launch), 0, 0, 0);
-}
 
 bool machine_hosted(void)
 {
@@ -35,6 +24,21 @@ uint64_t ring0_call(const void *function, uint64_t a, uint64_t b, uint64_t c)
 void console_write(const char *text, size_t bytes)
 {
     kernel_call(CALL_WRITE, (uintptr_t)text, bytes, 0, 0);
+}
+
+void console_show(const char *line)
+{
+    kernel_call(CALL_SHOW, (uintptr_t)line, false, 0, 0);
+}
+
+void console_show_status(const char *line)
+{
+    kernel_call(CALL_SHOW, (uintptr_t)line, true, 0, 0);
+}
+
+bool heap_restart(uint32_t node, bool small_pages)
+{
+    return kernel_call(CALL_RESTART_AREAS, node, small_pages, 0, 0);
 }
 
 void *heap_grow(size_t total_bytes)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-MODULE_NAME = "code.mod"
+MODULE_NAME = "barebench.mod"
+LOCAL_TARGETS = ("auto", "kvm", "tcg", "bochs", "linux")
 
 
 @dataclass(frozen=True)
 class Target:
-    on: str
+    on: str  # one of LOCAL_TARGETS, or else the serial port of an image that listens
     boot: str | None = None
     medium: str = "cd"
     cpus: int = 1
@@ -16,6 +17,7 @@ class Target:
     cpu_model: str | None = None
     extra: tuple[str, ...] = ()  # QEMU's arguments, or lines of Bochs's configuration
     timeout: float = 30
+    baud: int = 115200
 
 
 @dataclass(frozen=True)

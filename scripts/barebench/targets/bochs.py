@@ -49,7 +49,7 @@ class Guest:
 
 @contextmanager
 def start(target: Target, job: Job, folder: Path) -> Iterator[Guest]:
-    write_iso(folder / "barebench.iso", job)
+    write_iso(folder / "barebench.iso", job, menu_seconds=0)
     configuration = CONFIGURATION.format(target=target, model=target.cpu_model or "tigerlake")
     (folder / "bochsrc").write_text("\n".join([configuration, *target.extra, ""]))
     (folder / "commands").write_text("continue\nquit\n")  # Debian's build starts in its debugger

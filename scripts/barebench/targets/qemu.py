@@ -11,7 +11,7 @@ from pathlib import Path
 
 from barebench.capture import Ended
 from barebench.errors import Refusal
-from barebench.image import write_iso
+from barebench.image import write_efi_folder, write_iso
 from barebench.sources import CHUNK_BYTES, Child, start_child
 from barebench.targets import MODULE_NAME, Job, Target
 from barebench.tools import built
@@ -63,7 +63,7 @@ def _ovmf() -> str:
     for place in OVMF_PLACES:
         if Path(place).exists():
             return place
-    raise Refusal(f"--boot uefi needs OVMF, and there is no {OVMF_PLACES[0]}")
+    raise Refusal(f"UEFI needs OVMF, and there is no {OVMF_PLACES[0]}")
 
 
 def _boot_arguments(target: Target, job: Job, folder: Path) -> list[str]:
@@ -74,11 +74,15 @@ def _boot_arguments(target: Target, job: Job, folder: Path) -> list[str]:
         firmware = ["-bios", "qboot.rom"] if target.on == "kvm" else []
         module = ["-initrd", MODULE_NAME] if job.save_module(folder) else []
         return [*firmware, "-kernel", "barebench.mb", "-append", " ".join(job.plan), *module]
-    write_iso(folder / "barebench.iso", job)
-    firmware = ["-bios", _ovmf()] if target.boot == "uefi" else []
-    if target.medium == "cd":
-        return [*firmware, "-cdrom", "barebench.iso"]
-    stick = "-drive if=none,id=stick,format=raw,readonly=on,file=barebench.iso"
+    firmware = [] if target.boot == "bios" else ["-bios", _ovmf()]
+    if target.boot == "efi":
+        write_efi_folder(folder / "stick", job)
+    else:
+        write_iso(folder / "barebench.iso", job, menu_seconds=0)
+        if target.medium == "cd":
+            return [*firmware, "-cdrom", "barebench.iso"]
+    file = "fat:stick" if target.boot == "efi" else "barebench.iso"
+    stick = f"-drive if=none,id=stick,format=raw,readonly=on,file={file}"
     bus = "-device qemu-xhci -device usb-storage,drive=stick,bootindex=0"
     return [*firmware, *stick.split(), *bus.split()]
 

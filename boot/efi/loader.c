@@ -1,0 +1,112 @@
+// barebench.efi: a UEFI application that carries the kernel, fills in its boot_info and enters it.
+#include "boot/efi/files.h"
+#include "boot/efi_tables.h"
+#include "kernel/libc.h"
+
+enum { EXIT_ATTEMPTS = 8, SPARE_DESCRIPTORS = 64, READING_MICROSECONDS = 10000000 };
+
+// The start of the kernel (boot/entry.asm).
+struct kernel_header {
+    uint32_t magic, flags, checksum, header, start, load_end, bss_end, entry32;
+    uint32_t long_mode_entry; // an offset
+};
+
+extern const struct kernel_header kernel_image; // boot/efi/kernel_image.asm
+
+// Below SANDBOX_LOW, as the kernel must be.
+static void *load_kernel(void)
+{
+    size_t bytes = kernel_image.bss_end - kernel_image.start;
+    void *kernel = allocate_below(SANDBOX_LOW, bytes, EfiLoaderCode);
+    if (kernel) {
+        SetMem(kernel, bytes, 0);
+        CopyMem(kernel, &kernel_image, kernel_image.load_end - kernel_image.start);
+    }
+    return kernel;
+}
+
+static struct framebuffer find_framebuffer(void)
+{
+    EFI_GRAPHICS_OUTPUT_PROTOCOL *graphics;
+    if (EFI_ERROR(LibLocateProtocol(&GraphicsOutputProtocol, (void **)&graphics)) ||
+        graphics->Mode->Info->PixelFormat >= PixelBltOnly || !graphics->Mode->FrameBufferBase)
+        return (struct framebuffer){.kind = FRAMEBUFFER_NONE};
+    const EFI_GRAPHICS_OUTPUT_MODE_INFORMATION *mode = graphics->Mode->Info;
+    const EFI_PIXEL_BITMASK *masks = &mode->PixelInformation;
+    uint32_t used = masks->RedMask | masks->GreenMask | masks->BlueMask | masks->ReservedMask;
+    uint32_t bits =
+        mode->PixelFormat == PixelBitMask ? ROUND_UP(32 - __builtin_clz(used | 1), 8) : 32;
+    return (struct framebuffer){FRAMEBUFFER_PIXELS,
+                                graphics->Mode->FrameBufferBase,
+                                mode->PixelsPerScanLine * bits / 8,
+                                mode->HorizontalResolution,
+                                mode->VerticalResolution,
+                                bits};
+}
+
+// Neighbours are joined, or few large pages would fit.
+static void add_memory(struct boot_info *boot, const EFI_MEMORY_DESCRIPTOR *entry)
+{
+    uint64_t start = entry->PhysicalStart, end = start + entry->NumberOfPages * EFI_PAGE_SIZE;
+    bool free_for_us = (entry->Type >= EfiLoaderCode && entry->Type <= EfiBootServicesData) ||
+                       entry->Type == EfiConventionalMemory;
+    if (!free_for_us || !(entry->Attribute & EFI_MEMORY_WB))
+        return;
+    if (boot->region_count && boot->regions[boot->region_count - 1].end == start)
+        boot->regions[boot->region_count - 1].end = end;
+    else if (boot->region_count < BOOT_MAX_REGIONS)
+        boot->regions[boot->region_count++] = (struct memory_region){start, end};
+}
+
+// Firmware may change the map until the last moment, and then refuses. After a refusal nothing may
+// be allocated, so there is room to spare from the start.
+static bool leave_firmware(EFI_HANDLE image, struct boot_info *boot)
+{
+    UINTN capacity = 0, key, entry_bytes = sizeof(EFI_MEMORY_DESCRIPTOR);
+    UINT32 version;
+    BS->GetMemoryMap(&capacity, NULL, &key, &entry_bytes, &version);
+    capacity += SPARE_DESCRIPTORS * entry_bytes;
+    char *map = AllocatePool(capacity);
+    for (int attempt = 0; map && attempt < EXIT_ATTEMPTS; attempt++) {
+        UINTN bytes = capacity;
+        if (EFI_ERROR(BS->GetMemoryMap(&bytes, (void *)map, &key, &entry_bytes, &version)) ||
+            EFI_ERROR(BS->ExitBootServices(image, key)))
+            continue;
+        for (UINTN at = 0; at < bytes; at += entry_bytes)
+            add_memory(boot, (const void *)(map + at));
+        return true;
+    }
+    return false;
+}
+
+static const char *boot_kernel(EFI_HANDLE image)
+{
+    char *kernel = load_kernel();
+    struct boot_info *boot = allocate_below(1ull << 32, sizeof *boot, EfiLoaderData);
+    if (!kernel || !boot)
+        return "there is too little free memory below 1 GiB";
+    SetMem(boot, sizeof *boot, 0);
+    CopyMem(boot->protocol, "efi", sizeof "efi");
+    boot->uefi = true;
+    const char *problem = read_plan_and_module(image, boot);
+    if (problem)
+        return problem;
+    efi_read_tables((uintptr_t)ST, UINT64_MAX, boot);
+    boot->framebuffer = find_framebuffer();
+
+    Print(L"barebench: leaving the firmware\n");
+    BS->SetWatchdogTimer(0, 0, 0, NULL);
+    if (!leave_firmware(image, boot))
+        return "the firmware refuses ExitBootServices";
+    ((void (*)(uint32_t, void *))(kernel + kernel_image.long_mode_entry))(BOOT_INFO_MAGIC, boot);
+    return "the kernel returned";
+}
+
+EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
+{
+    InitializeLib(image, system);
+    Print(L"barebench: loading the kernel\n");
+    Print(L"barebench: fatal: %a\n", boot_kernel(image));
+    BS->Stall(READING_MICROSECONDS);
+    return EFI_LOAD_ERROR;
+}

@@ -1,0 +1,91 @@
+"""Sends a job to an image that listens on a serial line. docs/listen.md defines the exchange."""
+
+import base64
+import re
+import secrets
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from barebench.errors import Refusal
+from barebench.progress import progress_bar
+from barebench.sources import Port, open_port
+from barebench.targets import Job, Target
+
+BLOCK_BYTES = 1200
+MIN_BLOCK_BYTES = 75
+ANSWER_SECONDS = 0.5  # beyond the time that the line itself takes
+BITS_A_BYTE = 10
+
+
+@dataclass
+class Listener:
+    """The line, with what came after the last acknowledgement."""
+
+    port: Port
+    run_id: str
+    unread: bytes = b""
+
+    def read(self, timeout: float) -> bytes:
+        data, self.unread = self.unread, b""
+        return data or self.port.read(timeout)
+
+    def offer(self, fields: str, seconds: float, total: int) -> int | None:
+        """Sends a line, and returns how many bytes the image says it has."""
+        line = f"job 0x{self.run_id} {fields}".encode()
+        self.port.write(b"\n%s *0x%08x\n" % (line, zlib.crc32(line)))
+        answer = re.compile(rb"job %s: (?:have (\d+)|refused: (.*?))\r?\n" % self.run_id.encode())
+        give_up = time.monotonic() + seconds
+        while not (found := answer.search(self.unread)):
+            if b" %s 0 start " % self.run_id.encode() in self.unread:
+                return total  # the last answer was lost, and the job has started
+            if time.monotonic() > give_up:
+                self.unread = self.unread[-1000:]
+                return None
+            self.unread += self.port.read(0.05)
+        if found[2]:
+            raise Refusal(f"the image refused the job: {found[2].decode(errors='replace')}")
+        self.unread = self.unread[found.end() :]
+        return int(found[1]) if int(found[1]) <= total else None
+
+
+def _send(listener: Listener, job: Job, target: Target) -> None:
+    plan = " ".join(job.plan).encode()
+    whole = plan + bytes(8 - len(plan) % 8) + job.module
+    packed = zlib.compress(whole, 9)
+    # The first line is empty: it finds the image, and keeps a long one from being sent in vain.
+    held, size, heard = 0, 0, time.monotonic()
+    with progress_bar() as bar:
+        while True:
+            data = base64.b64encode(packed[held : held + size]).decode()
+            seconds = ANSWER_SECONDS + (len(data) + 128) * BITS_A_BYTE / target.baud
+            answer = listener.offer(
+                f"{len(packed)} {len(whole)} {held} {data}", seconds, len(packed)
+            )
+            if answer == len(packed):
+                return
+            # A garbled count does no harm: the image takes a block only at its own offset.
+            if answer is not None:
+                held, size, heard = (
+                    answer,
+                    min(2 * size, BLOCK_BYTES) or BLOCK_BYTES,
+                    time.monotonic(),
+                )
+                bar(total=len(packed), completed=held, description="sending")
+            elif time.monotonic() - heard > target.timeout:
+                raise Refusal(
+                    f"no image answers on {target.on} at {target.baud} baud. It needs `listen` in "
+                    "its plan, and must have finished its last job"
+                )
+            else:
+                size = size and max(size // 2, MIN_BLOCK_BYTES)  # a noisy line spares short ones
+
+
+@contextmanager
+def start(target: Target, job: Job) -> Iterator[Listener]:
+    with open_port(target.on, target.baud) as port:
+        listener = Listener(port, f"{1 + secrets.randbelow(2**32 - 1):08x}")
+        _send(listener, job, target)
+        yield listener

@@ -1,0 +1,88 @@
+"""Jobs sent to an image that listens."""
+
+import random
+import select
+import socket
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from guest import direct, guest
+from support import barebench, measure, run, value
+
+LINE = "socket,id=line,host=127.0.0.1,port=0,server=on,wait=off,logfile=log"
+
+
+@contextmanager
+def image(plan, ready=b"listening"):
+    options = [
+        "-chardev",
+        LINE,
+        "-serial",
+        "chardev:line",
+        "-smp",
+        "2",
+        "-icount",
+        "shift=0,sleep=off",
+    ]
+    with guest(*options, *direct(plan)) as machine:
+        machine.wait_for_log(ready)
+        yield machine.url("line")
+
+
+def test_jobs_follow_each_other_and_leave_nothing_behind():
+    Path("a.c").write_text("#include <barebench.h>\nBENCH(a) { bench_keep(size * size); }")
+    with image("listen label=Lab") as url:
+        first = run("tsc/lfence ensembles=3x5 pages=4k cpu=0", on=url)
+        faulty = measure("ud2", "nop; nop", "--once", on=url)
+        refused = run("tsc cpu=9", on=url)
+        compiled = measure("a.c", on=url)
+        last = run("tsc/lfence smoke", on=url)
+    assert [o.status for o in (first, faulty, refused, compiled, last)] == [0, 1, 2, 0, 0]
+    assert value(faulty.results()[1], "ticks") == pytest.approx(2, abs=0.01)
+    assert compiled.result()["info"]["where"] == "cpu=1 node=0 pages=2m"
+    assert value(last.result(test="empty"), "ensembles") == 100
+    assert last.run["label"] == "Lab"
+
+
+@contextmanager
+def relay(url, towards_image=bytes, towards_host=bytes):
+    """A line that changes what passes through it."""
+
+    def serve(server):
+        with suppress(OSError), server.accept()[0] as host:
+            with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as far:
+                routes = {host: (far, towards_image), far: (host, towards_host)}
+                while data := (source := select.select(list(routes), [], [])[0][0]).recv(4096):
+                    target, change = routes[source]
+                    target.sendall(change(data))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, args=[server], daemon=True).start()
+        yield f"socket://127.0.0.1:{server.getsockname()[1]}"
+
+
+def test_a_damaged_transfer_is_sent_again_and_runs_once():
+    rng, spoiled = random.Random(5), []
+
+    def spoil(data):
+        if len(data) < 50 or rng.random() < 0.6:
+            return data
+        spoiled.append(at := rng.randrange(len(data)))
+        return data[:at] + rng.choice([b"", b"A", b"\n", b"AB"]) + data[at + 1 :]
+
+    with image("listen") as url, relay(url, spoil) as noisy:
+        outcome = measure("times 3 nop", on=noisy)
+        log = Path("log").read_bytes()
+    assert spoiled
+    assert value(outcome.result(), "ticks") == pytest.approx(3, abs=0.01)
+    assert log.count(b" start {") == 1
+
+
+def test_without_listen_the_image_takes_no_job():
+    with image("selftest/timer smoke", ready=b"halted") as url:
+        outcome = barebench("run", "tsc", "--on", url, "--timeout", 2)
+    assert outcome.status == 2
+    assert "It needs `listen`" in outcome.err
+    assert Path("log").read_bytes().count(b" start {") == 1
