@@ -59,6 +59,7 @@ enum kernel_call {
     CALL_MOVE,     // (index) -> whether the bench now runs on that core. Vector state stays behind.
     CALL_DEADLINE, // (TSC value of one UPCALL_DEADLINE, or 0 for none)
     CALL_TICK,     // (TSC ticks between UPCALL_TICKs, or 0 for none)
+    CALL_CPUID,    // (leaf, subleaf, struct cpuid *)
     CALL_READ_MSR, // (index, uint64_t *) -> false if it faulted
     CALL_WRITE_MSR,   // (index, value) -> false if it faulted
     CALL_READ_CLOCK,  // (index, struct clock_reading *) -> false past the last clock

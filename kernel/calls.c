@@ -83,6 +83,9 @@ uint64_t calls_serve(const struct trap_frame *frame)
     case CALL_TICK:
         alarm_set_tick(a);
         return 0;
+    case CALL_CPUID:
+        *(struct cpuid *)c = cpuid_instruction(a, b);
+        return 0;
     case CALL_READ_MSR:
         return msr_try_read(a, (uint64_t *)b);
     case CALL_WRITE_MSR:

@@ -66,7 +66,7 @@ static void wait_for(uint8_t status)
 
 static bool answers(void)
 {
-    if (get(LSR) == NOTHING_THERE || !(get(LSR) | get(LCR) | get(FCR)))
+    if (!port.address || get(LSR) == NOTHING_THERE || !(get(LSR) | get(LCR) | get(FCR)))
         return false;
     stuck = false;
     uart_drain(); // the loader's last words; and some UARTs refuse a new LCR while busy

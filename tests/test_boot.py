@@ -103,7 +103,7 @@ def test_an_emulator_is_found_out(target, options):
     ("on", "expected"), [("kvm", "virtual"), ("linux", "hosted")], indirect=["on"]
 )
 def test_a_real_cpu_is_not_taken_for_an_emulator(on, expected):
-    outcome = run("smoke sizes=64", on=on)
+    outcome = run("tsc crypto throttle smoke sizes=64", on=on)
     assert outcome.status == 0
     assert outcome.run["environment"] == expected
 

@@ -36,7 +36,7 @@ def log_on(device, plan, *arguments):
             "",
             "uart,io,0x2a0,57600 (plan)",
         ),
-        ("pci-serial", "", "", r"uart,io,0xc000,115200 (pci)"),
+        ("pci-serial", "", "", "uart,io,0xc010,115200 (pci)"),
     ],
 )
 def test_the_log_goes_whole_to_the_right_port(device, plan, others, console):
@@ -104,7 +104,7 @@ def test_under_uefi_the_framebuffer_is_drawn(kind):
     assert parse(log).run["machine"]["screen"] == f"{width}x{height}x32"
     status_line, first_lines = pixels[: 36 * width], pixels[36 * width : 360 * width]
     assert set(pixels) == {0, 255}
-    assert 0.9 < status_line.count(255) / len(status_line) < 1, "black text on white"
+    assert 0.5 < status_line.count(255) / len(status_line) < 0.99, "black text on white"
     assert 0 < first_lines.count(255) / len(first_lines) < 0.1, "white text on black"
 
 

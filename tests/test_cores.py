@@ -94,7 +94,8 @@ def test_idle_cores_halt_with_their_caches_on():
 
 TWO_NODES = (
     "-smp 4,sockets=2,cores=2 -m 256 -object memory-backend-ram,id=a,size=128M "
-    "-object memory-backend-ram,id=b,size=128M -numa node,memdev=a,cpus=0-1 -numa node,memdev=b,cpus=2-3"
+    "-object memory-backend-ram,id=b,size=128M "
+    "-numa node,memdev=a,cpus=0-1 -numa node,memdev=b,cpus=2-3"
 )
 
 

@@ -241,3 +241,16 @@ def test_the_host_reads_what_the_image_writes(text, count, number):
     (record,) = Scanner().feed(line)
     expected = pytest.approx(number, rel=1e-6, abs=0) if math.isfinite(number) else None
     assert record.body == {"text": text, "list": [count, expected]}
+
+
+def test_interruptions_give_slow_calls_no_extra_weight():
+    made = 0
+
+    def cost(calls):
+        nonlocal made
+        made += calls
+        return 100 * calls + 10**7 * (made // 100_000 - (made - calls) // 100_000)
+
+    estimate = Machine(6, 1e-6).measure(cost, (0, 1600), blocks=1000)
+    assert estimate.cycles.value == pytest.approx(200, rel=0.01)
+    assert estimate.median == pytest.approx(100, rel=0.01)

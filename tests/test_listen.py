@@ -47,16 +47,20 @@ def test_jobs_follow_each_other_and_leave_nothing_behind():
 
 
 @contextmanager
-def relay(url, towards_image=bytes, towards_host=bytes):
-    """A line that changes what passes through it."""
+def relay(url, towards_image):
+    """A line that changes what the host sends."""
 
     def serve(server):
-        with suppress(OSError), server.accept()[0] as host:
-            with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as far:
-                routes = {host: (far, towards_image), far: (host, towards_host)}
-                while data := (source := select.select(list(routes), [], [])[0][0]).recv(4096):
-                    target, change = routes[source]
-                    target.sendall(change(data))
+        address = "127.0.0.1", int(url.rpartition(":")[2])
+        with (
+            suppress(OSError),
+            server.accept()[0] as host,
+            socket.create_connection(address) as far,
+        ):
+            routes = {host: (far, towards_image), far: (host, bytes)}
+            while data := (source := select.select(list(routes), [], [])[0][0]).recv(4096):
+                target, change = routes[source]
+                target.sendall(change(data))
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, args=[server], daemon=True).start()

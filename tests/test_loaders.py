@@ -25,17 +25,12 @@ def test_the_uefi_shell_gives_the_plan_after_the_programs_name(command):
     assert boot_folder("stick").run["plan"] == PLAN
 
 
-def test_a_boot_entry_gives_the_plan_alone():
-    Path("stick").mkdir()
-    shutil.copy(BUILD / "barebench.efi", "stick")
-    Path("stick/options").write_bytes(PLAN.encode("utf-16-le"))
-    script = "fs0:\nbcfg boot add 0 barebench.efi ours\nbcfg boot -opt 0 options\nreset\n"
-    Path("stick/startup.nsh").write_text(script)
-    drive = "format=raw,file=fat:rw:stick"
-    with guest(
-        "-bios", OVMF, "-drive", drive, "-serial", "file:log", "-action", "reboot=reset"
-    ) as machine:
-        assert parse(machine.wait_for_log(b" end {") + b"\n").runs[0]["plan"] == PLAN
+def test_load_options_may_hold_the_plan_alone():
+    shutil.copy(BUILD / "barebench.efi", ".")
+    assert (
+        parse(qemu("-bios", OVMF, "-kernel", "barebench.efi", "-append", PLAN).stdout).run["plan"]
+        == PLAN
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -66,19 +61,22 @@ def test_a_folder_keeps_another_systems_loader_and_drops_our_stale_code():
 @pytest.mark.parametrize(("firmware", "protocol"), [([], "multiboot1"), (["-bios", OVMF], "efi")])
 def test_ipxe_boots_the_folder(firmware, protocol):
     barebench("image", PLAN, "--measure", "nop", "--kind", "ipxe", "-o", "tftp")
-    network = "-netdev user,id=n,restrict=on,tftp=tftp,bootfile=boot.ipxe -device e1000,netdev=n,bootindex=0"
+    network = "-netdev user,id=n,restrict=on,tftp=tftp,bootfile=boot.ipxe"
+    network += " -device e1000,netdev=n,bootindex=0"
     outcome = parse(qemu(*firmware, *network.split()).stdout)
     assert (outcome.status, outcome.run["machine"]["boot"]) == (0, protocol)
     assert outcome.result("measure/nop")["status"] == "ok"
 
 
-def grub_disk(before=""):
+def grub_disk(before="", after=""):
     """With the menu entry from the manual."""
     barebench("image", "--measure", "nop", "--kind", "ipxe", "-o", "disk/boot")
     entry = re.search(r"menuentry.*?\n}", (ROOT / "docs/hardware.md").read_text(), re.S)[0]
     entry = re.sub(r"(barebench.mb) .*", rf"\1 {PLAN} selftest/cores measure", entry)
     Path("disk/boot/grub").mkdir()
-    Path("disk/boot/grub/grub.cfg").write_text(f"set timeout=0\n{before}\n{entry}\n")
+    Path("disk/boot/grub/grub.cfg").write_text(
+        f"set timeout=0\n{before}\n{entry[:-1]}{after}\n}}\n"
+    )
     subprocess.run(["grub-mkrescue", "-o", "disk.iso", "disk"], check=True, capture_output=True)
     return "disk.iso"
 
@@ -92,7 +90,7 @@ def test_an_installed_grub_boots_the_kernel(firmware):
 
 
 def test_x2apic_mode_left_on_by_firmware_is_kept():
-    disk = Path(grub_disk("insmod wrmsr\nwrmsr 0x1b 0xfee00d00")).absolute()
+    disk = Path(grub_disk("insmod wrmsr\nwrmsr 0x1b 0xfee00d00", "set gfxpayload=text")).absolute()
     drive = f'--extra=ata0-master: type=cdrom, path="{disk}", status=inserted'
     outcome = run("tsc", "--cpus", 2, drive, on="bochs")
     assert (outcome.status, outcome.run["machine"]["apic"]) == (0, "x2apic")

@@ -159,7 +159,8 @@ def test_a_plain_function_is_measured_from_every_kind_of_file():
     found = ticks(
         measure(*files, "--function", "f", "--once", "--cflags=-fcf-protection=none", COUNTING)
     )
-    assert found == {f"{file}:f": 10 * n for n, file in enumerate(files, 1)}
+    # With the call and the return, and the zeroing of six arguments.
+    assert found == {f"{file}:f": 10 * n + 8 for n, file in enumerate(files, 1)}
 
 
 def test_files_without_benchmarks_are_linked_with_each_that_has_them():
@@ -251,6 +252,8 @@ def test_a_function_that_breaks_the_calling_convention_gets_no_timing():
         ("a.c", "BENCH(a) {}", ["--cc=no-such-cc"], "no-such-cc is not installed"),
         ("a.c", "BENCH(a) {}", ["--sizes=8"], "none of these has any"),
         ("a.c", "BENCH(a) {}", ["--setup=nop"], "for snippets"),
+        ("a.c", "BENCH(a, .sizes = {0, 8}) {}", [], ".sizes holds 0"),
+        ("a.h", "", [], "cannot be measured"),
         ("a.o", "not an object", [], "not an ELF object"),
     ],
 )
@@ -273,3 +276,26 @@ def test_values_of_any_type_can_be_kept_and_hidden(name, level):
         measure(source(name, text), f"--cflags={level} -Wall -Wno-missing-braces -Werror").status
         == 0
     )
+
+
+def test_a_rivals_function_does_not_replace_the_c_librarys():
+    call = 'const char *s = "abc"; bench_hide(s); assert(strlen(s) == {});'
+    source("theirs.c", f"BENCH(theirs) {{ {call.format(3)} }}")
+    own = "__attribute__((noinline)) size_t strlen(const char *s) { return 9; }"
+    source("mine.c", f"{own} BENCH(mine) {{ {call.format(9)} }}")
+    assert by_name(measure("theirs.c", "mine.c")) == {"theirs": "ok", "mine": "ok"}
+
+
+def test_an_archive_that_goes_unused_is_named():
+    source("f.c", "void f(void) {}", "")
+    subprocess.run("cc -c f.c && ar rc old.a f.o && ar rc new.a f.o", shell=True, check=True)
+    err = measure(source("a.c", "void f(void); BENCH(a) { f(); }"), "old.a", "new.a").err
+    assert "nothing in new.a" in err
+    assert "old.a" not in err
+
+
+def test_link_time_optimization_and_a_byte_order_mark_are_no_obstacle():
+    source("a.cpp", "void f() { bench_keep(new int); }")
+    Path("b.asm").write_text("global f\nf: ret\n", encoding="utf-8-sig")
+    outcome = measure("a.cpp", "b.asm", "--function=f", "--cflags=-flto")
+    assert by_name(outcome) == {"a.cpp:f": "ok", "b.asm:f": "ok"}

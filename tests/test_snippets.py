@@ -3,6 +3,7 @@
 With -icount, QEMU's TSC counts instructions, so the right answer is known and no test is timed.
 """
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,33 @@ def test_both_spellings_of_intel_syntax_work():
         COUNTING,
     )
     assert ticks(outcome) == [1, 1, 1, 2, 1]
+
+
+def test_a_snippet_becomes_the_machine_code_that_gnu_as_gives():
+    lines = [
+        "lea rax, [rbx*2]",
+        "lea rax, [rbx*1+8]",
+        "movabs rax, 1",
+        "mov eax, DWORD PTR [rip+0x10]",
+        "rep movs BYTE PTR es:[rdi], BYTE PTR ds:[rsi]",
+        "clflush BYTE PTR [r14]",
+        "fld1; fstp st(0)",
+        ".byte 0x90",
+        "lock; add DWORD PTR [r14], eax",
+    ]
+    expected = []
+    for line in lines:
+        Path("a.s").write_text(f".intel_syntax noprefix\n{line}\n")
+        subprocess.run("as a.s -o a.o && objcopy -O binary -j .text a.o a", shell=True, check=True)
+        expected.append(Path("a").read_bytes().hex(" "))
+    outcome = measure(*lines, "nop WORD PTR cs:[rax+rax*1+0x0]", "--once")
+    assert [r["info"]["machine_code"] for r in outcome.results()][:-1] == expected
+
+
+@everywhere
+def test_a_snippet_that_locks_its_memory_harms_no_other(on):
+    outcome = measure("mov eax, 3; wrpkru", "nop", "smoke", on=on)
+    assert [r["status"] for r in outcome.results()] == ["failed", "ok"]
 
 
 @everywhere
@@ -204,6 +232,9 @@ def test_many_snippets_run_in_one_boot():
         ("a: add al, 1000\n", "s.txt:1: byte"),
         ("a: call nowhere\n", "`nowhere' not defined"),
         ("a: x: nop\nb: jmp x\n", "s.txt:2: symbol `x' not defined"),
+        ("a: mov rax, qword ptr d; d: nop\n", "a label has no fixed address"),
+        ("a: nop; align 16\n", "--align"),
+        ("a: addq %rax, %rbx\n", "AT&T syntax"),
         ("nop\n", "s.txt:1: a line in a file of snippets must be NAME: CODE"),
         ("a: nop\na: nop\n", "s.txt:2: 'a' already has its body"),
         ("a: nop\nb.setup: nop\n", "no snippet named 'b'"),

@@ -17,7 +17,11 @@ static bool bit(uint32_t word, unsigned position)
 
 struct cpuid cpuid_checked(uint32_t leaf, uint32_t subleaf)
 {
-    uint32_t range = leaf & LEAF_RANGE_MASK, last = cpuid(range, 0).eax;
+    static uint32_t lasts[4]; // CPUID is slow under a hypervisor
+    uint32_t range = leaf & LEAF_RANGE_MASK;
+    if (!lasts[leaf >> 30])
+        lasts[leaf >> 30] = cpuid(range, 0).eax;
+    uint32_t last = lasts[leaf >> 30];
     if ((last & LEAF_RANGE_MASK) != range || leaf > last)
         return (struct cpuid){0};
     return cpuid(leaf, subleaf);

@@ -36,12 +36,14 @@ static struct reading take_reading(struct burst_order *order, struct work work)
 void burst_run(struct burst *burst, struct work work)
 {
     struct burst_order order = burst->order;
-    uint64_t start = rdtsc(), count = 0;
-    for (uint64_t now = 0;
-         count < BURST_MAX_READINGS && (count < order.min_readings || now < order.ticks);
-         now = rdtsc() - start) {
-        burst->readings[count] = take_reading(&order, work);
-        count += now >= order.warm_up_ticks;
+    for (uint64_t i = 0; i < order.warm_ups; i++)
+        take_reading(&order, work);
+    burst->quickest = UINT64_MAX;
+    for (uint64_t i = 0; i < order.readings; i++) {
+        uint64_t start = rdtsc();
+        burst->readings[i] = take_reading(&order, work);
+        uint64_t ticks = rdtsc() - start;
+        burst->quickest = ticks < burst->quickest ? ticks : burst->quickest;
     }
-    burst->count = count;
+    burst->count = order.readings;
 }

@@ -23,15 +23,16 @@ struct burst_order {
     uint64_t timer; // an enum timer_id
     uint64_t loops[LEG_COUNT];
     uint64_t reference_loops; // of its long leg
-    uint64_t warm_up_ticks;   // readings that start this early are thrown away
-    uint64_t ticks;           // no reading starts later, but for the first few
-    uint64_t min_readings;    // at least 1
+    // Counts, and not times: a burst that ended by the clock would tend to end on a slow call, and
+    // so keep slow calls out of the next warm-up.
+    uint64_t warm_ups, readings;
     uint64_t seed;
 };
 
 struct burst {
     struct burst_order order;
     uint64_t count;
+    uint64_t quickest; // ticks of a whole reading, with what is untimed
     struct reading readings[BURST_MAX_READINGS];
 };
 

@@ -202,7 +202,8 @@ static bool burst_in_sandbox(const struct subject *subject, struct burst *burst)
     if (!run_until_it_yields(candidate))
         return false;
     burst->count = theirs->count;
-    if (!burst->count || burst->count > BURST_MAX_READINGS ||
+    burst->quickest = theirs->quickest;
+    if (burst->count != burst->order.readings ||
         memcmp(&theirs->order, &burst->order, sizeof burst->order) != 0)
         return fail(candidate, "it overwrote its own samples");
     memcpy(burst->readings, theirs->readings, burst->count * sizeof *burst->readings);
@@ -228,7 +229,7 @@ struct subject candidate_start(struct candidate *candidate)
         .burst = burst_in_sandbox,
         .context = candidate,
         .fixed_loops = candidate->assignment.once ? 1 : candidate->loops,
-        .awaits_result = candidate->source->traits & CANDIDATE_IS_SNIPPET,
+        .awaits_result = candidate->source->traits & CANDIDATE_AWAITED,
         .unroll = candidate->assignment.unroll,
     };
 }

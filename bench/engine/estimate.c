@@ -60,7 +60,8 @@ struct selection {
     size_t count;
     double usual[LEG_COUNT]; // the lower quartile, which holds while most legs are interrupted
     double threshold;
-    bool short_is_empty; // so that its outliers are interruptions for certain
+    double clean[LEG_COUNT]; // the mean of the legs that are no outliers
+    bool short_is_empty;     // so that its outliers are interruptions for certain
     struct judgement judgement;
 };
 
@@ -102,15 +103,37 @@ static void judge_outliers(struct selection *selection, witness_function *watch)
     selection->judgement = gaps_judge(&work, witness, cycles, selection->threshold);
 }
 
-static bool is_kept(const struct selection *selection, const struct sample *sample)
+static void find_clean(struct selection *selection)
 {
     for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
-        double over = excess(selection, sample, leg);
-        bool certain = leg == LEG_SHORT && selection->short_is_empty;
-        if (over && (certain || selection->judgement.interruptions[gap_class(over)]))
-            return false;
+        double sum = 0, count = 0;
+        FOR_EACH_SAMPLE (sample, selection) {
+            sum += excess(selection, sample, leg) ? 0 : sample->work[leg];
+            count += !excess(selection, sample, leg);
+        }
+        selection->clean[leg] = sum / count;
     }
-    return true;
+}
+
+static bool is_interrupted(const struct selection *selection, const struct sample *sample,
+                           enum leg leg)
+{
+    double over = excess(selection, sample, leg);
+    bool certain = leg == LEG_SHORT && selection->short_is_empty;
+    return over && (certain || selection->judgement.interruptions[gap_class(over)]);
+}
+
+// An interrupted leg counts as an ordinary one. Dropping it would give the code's own slow calls
+// too much weight, since those are kept even when they were interrupted.
+static double mended(const struct selection *selection, const struct sample *sample, enum leg leg)
+{
+    return is_interrupted(selection, sample, leg) ? selection->clean[leg] : sample->work[leg];
+}
+
+static bool is_kept(const struct selection *selection, const struct sample *sample)
+{
+    return !is_interrupted(selection, sample, LEG_SHORT) &&
+           !is_interrupted(selection, sample, LEG_LONG);
 }
 
 // Neighbouring samples share their conditions, so the error comes from a few long batches.
@@ -128,16 +151,18 @@ static struct figure mean_by_batches(const double *values, size_t count)
 static struct figure cost_of_a_call(const struct selection *selection, const struct legs *legs,
                                     bool in_ticks, double *scratch)
 {
-    double calls = legs->calls[LEG_LONG] - legs->calls[LEG_SHORT], units = 0;
+    double calls = legs->calls[LEG_LONG] - legs->calls[LEG_SHORT], units = 0, kept = 0;
     size_t count = 0;
     FOR_EACH_SAMPLE (sample, selection) {
-        if (!is_kept(selection, sample))
-            continue;
+        kept += is_kept(selection, sample);
         double unit = in_ticks ? sample->ticks_per_cycle : 1;
-        scratch[count++] = (sample->work[LEG_LONG] - sample->work[LEG_SHORT]) * unit / calls;
+        scratch[count++] =
+            (mended(selection, sample, LEG_LONG) - mended(selection, sample, LEG_SHORT)) * unit /
+            calls;
         units += unit;
     }
     struct figure cost = mean_by_batches(scratch, count);
+    cost.error *= count / kept; // mended legs do not vary
     double per_call = units / count / calls;
     // The witness knows only roughly how much the unseen interruptions took.
     double unseen = selection->judgement.unseen_share * cost.value;
@@ -157,11 +182,10 @@ static void describe_spread(struct estimate *estimate, const struct selection *s
         if (is_kept(selection, sample))
             scratch[count++] = sample->work[LEG_LONG];
     double calls = legs->calls[LEG_LONG];
-    double with_unseen = estimate->cycles.value / (1 - selection->judgement.unseen_share);
-    estimate->overhead = mean(scratch, count) - with_unseen * calls;
-    // Rare slow calls fall unevenly on the two legs, which can make that figure anything.
-    if (legs->calls[LEG_SHORT])
-        estimate->overhead = CLAMP(estimate->overhead, 0, selection->usual[LEG_SHORT]);
+    const double *clean = selection->clean;
+    double a_call = (clean[LEG_LONG] - clean[LEG_SHORT]) / (calls - legs->calls[LEG_SHORT]);
+    estimate->overhead =
+        CLAMP(clean[LEG_SHORT] - a_call * legs->calls[LEG_SHORT], 0, clean[LEG_SHORT]);
     for (size_t i = 0; i < count; i++)
         scratch[i] = MAX(scratch[i] - estimate->overhead, 0) / calls;
     estimate->min = quantile(scratch, count, 0);
@@ -198,6 +222,7 @@ struct estimate estimate_cost(const struct sample *samples, size_t count, double
     judge_outliers(&selection, witness);
     if (count_kept(&selection) < 2)
         selection.threshold = __builtin_inf(); // too few samples to pick from
+    find_clean(&selection);
     struct estimate estimate = {
         .cycles = cost_of_a_call(&selection, legs, false, scratch),
         .ticks = cost_of_a_call(&selection, legs, true, scratch),

@@ -18,6 +18,7 @@ struct place {
 enum {
     CANDIDATE_IS_SNIPPET = 1 << 0,
     CANDIDATE_HAS_RESET = 1 << 1,
+    CANDIDATE_AWAITED = 1 << 2, // its tail waits for all of its body
 };
 
 // One benchmark at one size, or one snippet.

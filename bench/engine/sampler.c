@@ -99,7 +99,6 @@ static bool try_loops(struct session *session, struct progress *progress, double
                       double *cycles)
 {
     struct burst_order order = progress->order;
-    order.ticks = ticks_in(BURST_SECONDS / 20);
     if (!run_burst(session, progress, order))
         return false;
     uint64_t work = UINT64_MAX, chain = UINT64_MAX;
@@ -132,7 +131,7 @@ static void size_legs(struct session *session, struct progress *progress)
 {
     struct burst_order *order = &progress->order;
     *order = (struct burst_order){
-        .timer = timer_chosen(), .reference_loops = 2ul * PROBE_LOOPS, .min_readings = 1};
+        .timer = timer_chosen(), .reference_loops = 2ul * PROBE_LOOPS, .readings = 1};
     bool unrolled = progress->subject->unroll;
     double aim = unrolled ? SNIPPET_LEG_CYCLES : LEG_CYCLES, ticks = 0, cycles = 0;
     // The first two tries decide nothing, since the code may be cold.
@@ -143,19 +142,20 @@ static void size_legs(struct session *session, struct progress *progress)
             return;
         // Consecutive calls overlap, so all but long ones are timed in a run of two or more.
         double enough = loops == 1 && !unrolled ? 4 * aim : 0.8 * aim;
+        order->readings = seconds_of(session->burst.quickest) < BURST_SECONDS ? 3 : 1;
         if (tries < 2)
             continue;
         if (progress->subject->fixed_loops || cycles >= enough || loops >= MAX_LOOPS)
             break;
         loops = CLAMP(loops * aim / MAX(cycles, 1), loops + 1, 16 * loops);
     }
-    bool slow = seconds_of(ticks) >= SLOW_CALL_SECONDS;
+    bool slow = seconds_of(session->burst.quickest) >= SLOW_CALL_SECONDS;
     order->reference_loops = PROBE_LOOPS + CLAMP(cycles / WORK_OVER_REFERENCE / CHAIN_STEPS,
                                                  MIN_REFERENCE_LOOPS, MAX_REFERENCE_LOOPS);
     progress->subject->legs.reference_loops = order->reference_loops;
-    order->ticks = ticks_in(session->burst_seconds);
-    order->warm_up_ticks = slow ? 0 : ticks_in(BURST_SECONDS / 10);
-    order->min_readings = slow ? 1 : 4;
+    double seconds = seconds_of(MAX(session->burst.quickest, 1));
+    order->readings = slow ? 1 : CLAMP(session->burst_seconds / seconds, 4, BURST_MAX_READINGS);
+    order->warm_ups = slow ? 0 : CLAMP(BURST_SECONDS / 10 / seconds, 1, BURST_MAX_READINGS);
 }
 
 // The load up to which samples are used: that of a quiet core, or what it takes to get `needed`.
@@ -245,7 +245,10 @@ static void review(struct session *session, struct progress *progress)
 static void take_turn(struct session *session, struct progress *progress)
 {
     uint64_t start = rdtsc();
-    if (!run_burst(session, progress, progress->order))
+    // Of varying length, or code with a period could keep in step with the warm-ups.
+    struct burst_order order = progress->order;
+    order.readings -= random_next(&session->seed) % (order.readings / 4 + 1);
+    if (!run_burst(session, progress, order))
         return;
     progress->spent += rdtsc() - start;
     for (size_t i = 0; i < session->burst.count; i++) {

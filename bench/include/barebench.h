@@ -109,7 +109,7 @@ struct barebench_benchmark {
     uint64_t bytes, bytes_per_size;
 };
 
-#define BAREBENCH_CODE_(prefix, call)                                                              \
+#define BAREBENCH_CODE_(prefix, call, single_call)                                                 \
     __attribute__((noinline)) static void prefix##_loop(void *argument, uint64_t calls)            \
     {                                                                                              \
         size_t size = (size_t)argument;                                                            \
@@ -123,13 +123,13 @@ struct barebench_benchmark {
         size_t size = (size_t)argument;                                                            \
         (void)unused;                                                                              \
         __asm__ __volatile__("lfence" : "+r"(size) : : "memory");                                  \
-        call;                                                                                      \
+        single_call;                                                                               \
         __asm__ __volatile__("lfence" : : : "memory");                                             \
     }
 
 #define BAREBENCH_DECLARE_(id, text, call, twin_call, ...)                                         \
-    BAREBENCH_CODE_(id, call)                                                                      \
-    BAREBENCH_CODE_(id##_twin, twin_call)                                                          \
+    BAREBENCH_CODE_(id, call, call)                                                                \
+    BAREBENCH_CODE_(id##_twin, twin_call, (void)0)                                                 \
     __attribute__((used, BAREBENCH_IN_ORDER_ section("barebench"),                                 \
                    aligned(8))) static const struct barebench_benchmark id = {                     \
         .name = text,                                                                              \

@@ -7,6 +7,7 @@
 #include "kernel/frame.h"
 
 #define TWIN_BELOW_CYCLES 20 // no empty loop or call takes longer
+#define MIN_TURN_CYCLES 12   // the counter of a snippet's loop passes through memory
 #define TWIN_TOLERANCE_CYCLES 0.1
 
 enum {
@@ -103,6 +104,14 @@ static void report(const struct candidate *candidate, const struct subject *subj
             result_info(result, "registers", registers);
         }
         result_submit_as(result, STATUS_FAILED, "%s", candidate->failure);
+        return;
+    }
+    uint32_t unroll = candidate->assignment.unroll;
+    if (settings.unroll && unroll && unroll * subject->estimate.cycles.value < MIN_TURN_CYCLES &&
+        !timers[TIMER_LFENCE].emulated) {
+        result_submit_as(result, STATUS_FAILED,
+                         "with unroll=%u the loop is slower than the copies in it: raise --unroll",
+                         unroll);
         return;
     }
     sampler_report(subject, result, candidate->source->bytes);

@@ -90,7 +90,7 @@ static const char *read_options(const EFI_LOADED_IMAGE *self, char plan[PLAN_MAX
     const char *words = after_own_name(self, text);
     while (*words == ' ')
         words++;
-    memcpy(plan, words, strlen(words));
+    memcpy(plan, words, strlen(words) + 1);
     return NULL;
 }
 

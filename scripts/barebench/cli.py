@@ -114,8 +114,10 @@ def measure(
     """
     check_target(target)
     check_log_folder(folder)
-    words = [argument for argument in arguments if PLAN_OPTION.fullmatch(argument)]
-    code = [argument for argument in arguments if not PLAN_OPTION.fullmatch(argument)]
+    words = [
+        each for each in arguments if PLAN_OPTION.fullmatch(each) and not Path(each[:255]).is_file()
+    ]
+    code = [each for each in arguments if each not in words]
     if not code:
         raise Refusal("there is no code to measure")
     if any(word.lower().startswith("sizes=") for word in words):

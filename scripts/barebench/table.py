@@ -15,7 +15,15 @@ from barebench.terminal import printable
 UNBOUNDED_WIDTH = 100_000
 UNITS = {"ticks2": "ticks²", "ticks4": "ticks⁴"}
 BRIEF_INFO = {"flags", "supplied", "arguments"}
-DETAILED_INFO = {"compiler", "timer", "cycles_from", "spread_of", "where", "registers"}
+DETAILED_INFO = {
+    "compiler",
+    "timer",
+    "cycles_from",
+    "spread_of",
+    "where",
+    "registers",
+    "machine_code",
+}
 MAX_SORTED_ROWS = 16  # a longer list is for looking things up in, and keeps its order
 FLAG_MEANINGS = {
     "emulated": "timed on an emulator, so the figures are meaningless",
@@ -101,7 +109,7 @@ def _heading(run: Run) -> Iterator[Text]:
 
 
 def _steadiness(machine: Machine) -> str:
-    """The controls that hold, and those that do not. A missing one matters only if it was asked for."""
+    """The controls that hold, and those that were wanted and do not."""
     words = []
     for name, control in machine.controls.items():
         if control.state in ("set", "already") and name in ("turbo", "frequency", "prefetch"):

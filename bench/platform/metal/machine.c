@@ -46,9 +46,12 @@ void *heap_grow(size_t total_bytes)
     return kernel_call(CALL_GROW, BENCH_HEAP, total_bytes, 0, 0) ? (void *)BENCH_HEAP : NULL;
 }
 
+// From ring 0, since under some nested hypervisors ring 3 would get the host's answer.
 struct cpuid cpuid(uint32_t leaf, uint32_t subleaf)
 {
-    return cpuid_instruction(leaf, subleaf);
+    struct cpuid answer = {0};
+    kernel_call(CALL_CPUID, leaf, subleaf, (uintptr_t)&answer, 0);
+    return answer;
 }
 
 bool msr_reachable(void)

@@ -13,7 +13,7 @@ void metal_main(void)
 {
     char loaded[data_end - constants_end];
     memcpy(loaded, constants_end, sizeof loaded);
-    struct launch launch;
+    struct launch launch = {0};
     kernel_call(CALL_DESCRIBE, (uintptr_t)&launch, 0, 0, 0);
     for (;;) {
         memcpy(constants_end, loaded, sizeof loaded);
@@ -26,7 +26,7 @@ void metal_main(void)
             kernel_call(CALL_EXIT, mode, 0, 0, 0);
 
         uint32_t finished = launch.job;
-        struct launch now;
+        struct launch now = {0};
         kernel_call(CALL_DESCRIBE, (uintptr_t)&launch, 0, 0, 0);
         listen_for_job(&launch, finished);
         kernel_call(CALL_DESCRIBE, (uintptr_t)&now, 0, 0, 0);

@@ -7,7 +7,7 @@
 #include "kernel/libc.h"
 #include "kernel/x86.h"
 
-enum { MAX_POOL_PAGES = 1 << 15, SYSCALL_BYTES = 2 };
+enum { MAX_POOL_PAGES = 1 << 15, SYSCALL_BYTES = 2, CPUID7_ECX_OSPKE = 1 << 4 };
 
 // Each page of the pool: whose it is, and where. Address 0 means that it is free.
 static struct loan {
@@ -103,12 +103,27 @@ static bool skip_system_call(size_t sandbox, struct trap_frame *frame)
     return true;
 }
 
-// In between, the vector registers are the sandbox's.
-__attribute__((noinline, target("general-regs-only"))) static void
-visit(size_t sandbox, struct sandbox_entry *entry)
+// The kernel leaves protection keys off, but under some nested hypervisors ring 3 has the host's.
+static bool has_protection_keys(void)
 {
+    static int known = -1;
+    if (known < 0)
+        known =
+            cpuid_instruction(0, 0).eax >= 7 && (cpuid_instruction(7, 0).ecx & CPUID7_ECX_OSPKE);
+    return known;
+}
+
+// In between, the vector registers are the sandbox's. It may also have denied us our own stack.
+__attribute__((noinline, target("general-regs-only"))) static void
+visit(size_t sandbox, struct sandbox_entry *entry, bool has_keys)
+{
+    uint64_t call = CALL_SANDBOX_RUN;
     vector_restore(&vector_states[sandbox]);
-    kernel_call(CALL_SANDBOX_RUN, sandbox, (uintptr_t)entry, 0, 0);
+    __asm__ volatile("int3; test %[keys], %[keys]; jz 1f\n"
+                     "xor %%eax, %%eax; xor %%ecx, %%ecx; xor %%edx, %%edx; wrpkru; 1:"
+                     : "+a"(call)
+                     : "D"(sandbox), "S"(entry), [keys] "b"(has_keys)
+                     : "rcx", "rdx", "memory");
     vector_save(&vector_states[sandbox]);
     vector_reset();
 }
@@ -117,7 +132,7 @@ struct outcome sandbox_run(size_t sandbox, const struct sandbox_start *start)
 {
     struct sandbox_entry entry = {
         {start->frame, 0, 0}, start->fs_base, rdtsc() + start->ticks, start->ring0};
-    visit(sandbox, &entry);
+    visit(sandbox, &entry, has_protection_keys());
 
     struct outcome outcome = {ENDING_FAULT, entry.state.frame, entry.state.address};
     if (entry.state.reason != UPCALL_FAULT)

@@ -25,6 +25,7 @@ class Candidate:
     places: Places
     info: dict[str, str] = field(default_factory=dict)
     parts: tuple[bytes, ...] | None = None  # a snippet's init, set-up, body and tail
+    awaited: bool = False  # the tail waits for all of the body
     benchmark: int = 0
     has_reset: bool = False
     size: int = 0

@@ -46,6 +46,13 @@ def section_alignment(path: Path, name: str) -> int:
         return int(section["sh_addralign"]) if section else 1
 
 
+def _sizes(slots: list[int]) -> tuple[int, ...]:
+    sizes = tuple(size for size in slots if size)
+    if 0 in slots[: len(sizes)]:
+        raise Refusal("a benchmark's .sizes holds 0, and each must be above that")
+    return sizes
+
+
 def declarations(path: Path) -> list[Declaration]:
     """In the order of the file. Before linking, `has_reset` is always false."""
     with _opened(path) as elf:
@@ -57,7 +64,7 @@ def declarations(path: Path) -> list[Declaration]:
         Declaration(
             name.rstrip(b"\0").decode(errors="replace"),
             bool(reset),
-            tuple(size for size in sizes if size),
+            _sizes(sizes),
             fixed_bytes,
             bytes_per_size,
         )

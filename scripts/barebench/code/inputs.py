@@ -13,16 +13,23 @@ from barebench.code.module import pack
 from barebench.errors import Refusal
 
 CODE_SUFFIXES = {".c", ".cpp", ".cc", ".cxx", ".s", ".asm", ".nasm", ".o", ".a"}
+UNUSABLE_SUFFIXES = {".h", ".hpp", ".hh", ".inc", ".so"}
 FILE_NAME = re.compile(r"[^;\[\],:]*(/[^ ]*|\.[A-Za-z]\w*)")
 
 
 def _is_file(argument: str) -> bool:
     """No instruction looks like a file's name, but `jmp .next` ends like one."""
-    if os.path.isfile(argument):  # noqa: PTH113 (Path raises for a long snippet)
-        return "." in argument or "/" in argument
-    if FILE_NAME.fullmatch(argument) and " ." not in argument:
-        raise Refusal(f"there is no file {argument}")
-    return False
+    if not os.path.exists(argument):  # noqa: PTH110 (Path raises for a long snippet)
+        if FILE_NAME.fullmatch(argument) and " ." not in argument:
+            raise Refusal(f"there is no file {argument}")
+        return False
+    if not {".", "/"} & set(argument):
+        raise Refusal(f"write ./{argument} for the file, or '{argument};' for the instruction")
+    if Path(argument).is_dir() or Path(argument).suffix.lower() in UNUSABLE_SUFFIXES:
+        raise Refusal(
+            f"{argument} cannot be measured: give source files, objects or static libraries"
+        )
+    return True
 
 
 def _told_apart(found: list[tuple[str, Candidate]]) -> list[Candidate]:

@@ -10,7 +10,7 @@ MAGIC = b"BBCODE1\0"
 HEADER = struct.Struct("<8sII8s")
 MAX_GROUP = 16
 MAX_MODULE_BYTES = 256 << 20
-IS_SNIPPET, HAS_RESET = 1, 2
+IS_SNIPPET, HAS_RESET, AWAITED = 1, 2, 4
 
 
 class _Writer:
@@ -39,6 +39,7 @@ class _Writer:
 
     def candidate(self, candidate: Candidate) -> bytes:
         traits = IS_SNIPPET * (candidate.parts is not None) | HAS_RESET * candidate.has_reset
+        traits |= AWAITED * candidate.awaited
         numbers = candidate.benchmark, traits, candidate.size, candidate.bytes_a_call
         fields = [
             self.texts(candidate.name),

@@ -12,6 +12,7 @@ from pathlib import Path
 from barebench.code import Candidate, CodeOptions, elf
 from barebench.code.toolchain import DEFAULT_CFLAGS, Input, Program, Symbol, Toolchain
 from barebench.errors import Refusal
+from barebench.terminal import tell
 from barebench.tools import run_tool
 
 CALLER = """\
@@ -101,14 +102,21 @@ def build(paths: list[Path], options: CodeOptions, folder: Path) -> list[tuple[P
     helpers = [f for f in files if not f.is_archive and all(f is not owner for _, owner in jobs)]
     info = {"compiler": toolchain.version(), "flags": shlex.join(toolchain.flags)}
     found = []
+    unused = {file.given for file in files if file.is_archive}
     for own, owner in jobs:
         objects = [file for file in own if not file.is_archive] + helpers
         spare = sorted((f for f in files if f not in objects), key=lambda f: f is not owner)
         program = toolchain.link(objects, spare)
+        unused -= program.used_archives
         count = len(elf.declarations(own[0].path))
         extra = {"arguments": "all zero"} if own[0] is not owner else {}
         candidates = _candidates(program, count, info | extra, options)
         found += [(owner.given, candidate) for candidate in candidates]
+    for path in sorted(unused):
+        tell(
+            f"Warning: nothing in {path} is used, perhaps because an earlier file has the same",
+            "yellow",
+        )
     if options.sizes and not any(candidate.size for _, candidate in found):
         raise Refusal("--sizes replaces a benchmark's .sizes, and none of these has any")
     return found

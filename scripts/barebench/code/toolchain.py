@@ -1,5 +1,6 @@
 """Compiles and links a user's files."""
 
+import codecs
 import re
 import shlex
 import subprocess
@@ -42,7 +43,7 @@ class Input:
     def symbols(self) -> list[Symbol]:
         def listing(*options: str) -> list[tuple[str, str]]:
             text = run_tool(["nm", "--no-sort", *options, self.path]).decode(errors="replace")
-            return re.findall(r"^[0-9a-f ]{16} (\S) (.*)", text, re.M)
+            return re.findall(r"^[0-9a-f ]{8,16} (\S) (.*)", text, re.M)
 
         pairs = zip(listing(), listing("--demangle"), strict=True)
         return [Symbol(kind, name, readable) for (kind, name), (_, readable) in pairs]
@@ -52,6 +53,7 @@ class Input:
 class Program:
     path: Path
     supplied: list[str]  # what the user's code takes from libraries that it did not bring
+    used_archives: set[Path]
 
 
 class Toolchain:
@@ -91,7 +93,7 @@ class Toolchain:
             path.symlink_to(source.resolve())
             return Input(source, path)
         path, failure = self.new_path(f"{source.stem}.o"), f"{source} does not build"
-        name = f"./{source}" if str(source).startswith(("-", "@")) else source
+        name = source.absolute() if str(source).startswith(("-", "@")) else source
         if suffix in LANGUAGES:
             language = "c++" if source.suffix == ".C" else LANGUAGES[suffix]
             flags = self.flags if flags is None else flags
@@ -101,23 +103,34 @@ class Toolchain:
                 [*self.compiler, *flags, *fat, header, "-c", "-x", language, name, "-o", path],
                 failure,
             )
+            if not path.read_bytes().startswith(b"\x7fELF"):
+                raise Refusal(
+                    "these flags make no machine code until the link, as Clang's -flto does"
+                )
             if language in ("c", "c++"):
                 return Input(source, path)
         elif suffix != ".o":
+            if (text := source.read_bytes()).startswith(codecs.BOM_UTF8):
+                name = self.new_path(source.name)
+                name.write_bytes(text.removeprefix(codecs.BOM_UTF8))
             nasm = ["nasm", "-f", "elf64", "-g", "-F", "dwarf", f"-I{source.parent}/"]
             self._build([*nasm, name, "-o", path], failure)
         # Code that we did not compile starts on a cache line too, whatever is linked before it.
-        unaligned = source.absolute() if suffix == ".o" else path
+        unaligned = name if suffix == ".o" else path
         alignment = f".text={max(section_alignment(unaligned, '.text'), CACHE_LINE_BYTES)}"
         self._build(["objcopy", "--set-section-alignment", alignment, unaligned, path], failure)
         return Input(source, path)
 
     def link(self, objects: list[Input], spare: list[Input]) -> Program:
-        """`spare` are archives, searched in order, and then objects that may be needed too."""
+        """`spare` are archives, searched in order, and objects that may be needed too.
+
+        Those objects are rivals. They come last, or their `strlen` would replace the C library's.
+        """
         archives = [each.path for each in spare if each.is_archive]
+        rivals = []
         if loose := [each.path for each in spare if not each.is_archive]:
-            archives.append(self.new_path("others.a"))
-            run_tool(["ar", "rcs", archives[-1], *loose])
+            rivals.append(self.new_path("others.a"))
+            run_tool(["ar", "rcs", *rivals, *loose])
         cxx = any(
             s.name.startswith(("_Z", "__cxa", "__gxx")) for i in objects + spare for s in i.symbols
         )
@@ -131,11 +144,13 @@ class Toolchain:
             built("program.o"),
             "-Wl,--start-group",
             *archives,
-            *(*self.libraries, *["-lstdc++"] * cxx, "-lm"),
+            *(*self.libraries, *["-lstdc++"] * cxx, "-lm", "-lc"),
+            *rivals,
             *("-Wl,--end-group", "-Wl,--cref", "-o", str(path)),
         ]
         references = self._build(command, f"{objects[0].given} does not link")
-        return Program(path, self._supplied(references))
+        used = {each.given for each in spare if str(each.path) in references}
+        return Program(path, self._supplied(references), used)
 
     def _supplied(self, references: str) -> list[str]:
         """From the linker's table: a symbol, the file that defines it, and those that use it."""

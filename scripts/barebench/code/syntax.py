@@ -1,0 +1,137 @@
+"""Turns a snippet's text into statements that NASM assembles as they were meant."""
+
+import re
+from dataclasses import dataclass
+
+from barebench.errors import Refusal
+
+# Other assemblers' words, in NASM's terms.
+PRELUDE = """\
+bits 64
+default rel
+%idefine ptr
+%idefine xmmword oword
+%idefine ymmword yword
+%idefine zmmword zword
+%idefine tbyte tword
+%idefine .byte db
+"""
+NEXT_STATEMENT = "..@next"  # the listing gives it its address
+SIZE_LETTERS = {"byte": "b", "word": "w", "dword": "d", "qword": "q"}
+REWRITES = [
+    (r"^movabs (\w+) ?, ?(?=[-\d])", r"mov \1, strict qword "),
+    (r"^movabs\b", "mov"),
+    (r"\bst\((\d)\)", r"st\1"),
+    (r"^(clflush\w*|clwb|prefetch\w+) byte ptr", r"\1"),
+    (r"\[ ?rip ?\+ ?(?=[a-z_.])", "["),
+    (r"\[ ?rip\b", f"[{NEXT_STATEMENT}"),
+    # Or NASM would turn [rbx*2] into [rbx+rbx], which may cost another amount.
+    (r"\[(?!nosplit)(?=[^]]*\*)", "[nosplit "),
+]
+STRING_INSTRUCTION = re.compile(r"\b(movs|stos|lods|scas|cmps) .*?\b(byte|[dq]?word) ptr.*", re.I)
+
+STATEMENT = re.compile(r"""(?:'[^']*'|"[^"]*"|[^;#\n])+|#.*""")
+LONE_PREFIX = re.compile(r"\b(lock|repn?[ez]?)\s*;(?=\s*\w)", re.I)
+LABEL = re.compile(r"\s*([\w.$@?]+)\s*:")
+WORD = re.compile(r"""'[^']*'|"[^"]*"|[\w.$@?]+""")
+TAKES_A_LABEL = re.compile(r"(times \S+ |bnd )?(j\w+|call|loop\w*|xbegin|d[bwd]) ", re.I)
+
+# A first operand that is a register, of an instruction that writes to it.
+DESTINATION = re.compile(
+    r"(?:times \S+ )?(?!(?:cmp|test|bt|push|v?u?comis.|v?ptest|mul|i?div) |imul \w+$)(\w+) "
+    r"([xyz]mm\d+|k\d|r\d+[dwb]?|[re]?(?:[a-d]x|[sd]i|[sb]p)|[a-d][lh])\s*(?:[,{]|$)"
+)
+MAX_AWAITED = 3  # every core can start so many additions in one cycle
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    origin: str  # as "--setup" or "file.txt:12"
+
+
+@dataclass(frozen=True)
+class Statement:
+    labels: list[str]
+    code: str  # for NASM
+    text: str  # as it was written
+    origin: str
+
+
+def _in_nasm_terms(code: str) -> str:
+    for pattern, replacement in REWRITES:
+        code = re.sub(pattern, replacement, code, flags=re.I)
+    return STRING_INSTRUCTION.sub(lambda found: found[1] + SIZE_LETTERS[found[2].lower()], code)
+
+
+def _check(statement: Statement) -> None:
+    """Copies of a snippet lie at many addresses, so it must not depend on its own."""
+    outside_brackets = re.sub(r"\[.*?\]", "", statement.code)
+    if "..@" in outside_brackets and not TAKES_A_LABEL.match(statement.code):
+        why = "a label has no fixed address: write it in brackets, as `lea rax, [label]`"
+    elif re.match(r"\.?(p2|b)?alignb? ", statement.code, re.I):
+        why = "a snippet is placed by --align and offset="
+    elif re.search(r"%(r\w+|e\w\w|[xyz]mm\d+)\b", statement.code):
+        why = "this is AT&T syntax; write Intel's, as `add rax, rbx`"
+    else:
+        return
+    raise Refusal(f"{statement.origin}: {why}\n    {statement.text}")
+
+
+def statements_of(source: Source, scope: str) -> list[Statement]:
+    """Labels are renamed, so that each part has its own. `1b` and `1f` work as in GNU's syntax."""
+    split = []
+    for match in STATEMENT.findall(LONE_PREFIX.sub(r"\1 ", source.text)):
+        text = code = " ".join(match.split()) if "'" not in match else match.strip()
+        labels = []
+        while label := LABEL.match(code):
+            labels.append(label[1])
+            code = code[label.end() :]
+        if text and not text.startswith("#"):
+            split.append((labels, _in_nasm_terms(code.strip()), text))
+
+    definitions = [(label, i) for i, (labels, _, _) in enumerate(split) for label in labels]
+
+    def private(label: str, index: int) -> str:
+        return f"..@{scope}_{label}" + (f"_{index}" if label.isdigit() else "")
+
+    def renamed(code: str, index: int) -> str:
+        names = {label: private(label, i) for label, i in definitions if not label.isdigit()}
+        names |= {f"{n}b": private(n, i) for n, i in definitions if n.isdigit() and i <= index}
+        names |= {f"{n}f": private(n, i) for n, i in definitions[::-1] if n.isdigit() and i > index}
+        mnemonic, space, operands = code.partition(" ")
+        return mnemonic + space + WORD.sub(lambda word: names.get(word[0], word[0]), operands)
+
+    statements = [
+        Statement([private(label, i) for label in labels], renamed(code, i), text, source.origin)
+        for i, (labels, code, text) in enumerate(split)
+    ]
+    for statement in statements:
+        _check(statement)
+    return statements
+
+
+def _reader(mnemonic: str, register: str) -> str:
+    """An instruction of one cycle that needs the register, and works where `mnemonic` does."""
+    if re.fullmatch(r"k\d", register):
+        return f"korw {register}, {register}, {register}"
+    if "mm" not in register:
+        return f"add {register}, {register}"
+    name = "por" if re.match(r"v?(p(?!erm(il|2f))|aes|sha|movdq)", mnemonic) else "orps"
+    if not mnemonic.startswith("v"):
+        return f"{name} {register}, {register}"
+    name = "vpord" if register[0] == "z" or int(register[3:]) > 15 else f"v{name}"
+    return f"{name} {register}, {register}, {register}"
+
+
+def tail_of(body: list[Statement]) -> tuple[Source, bool]:
+    """Instructions that wait for the body's results, and whether they wait for all of them.
+
+    They stay on one side of the integer and vector divide, whose pipelines differ in length.
+    """
+    writes = [DESTINATION.match(statement.code.lower()) for statement in body if statement.code]
+    readers = {found[2]: _reader(found[1], found[2]) for found in writes if found}
+    last = next((found[2] for found in reversed(writes) if found), "")
+    alike = [code for register, code in readers.items() if ("mm" in register) == ("mm" in last)]
+    complete = all(writes) and len(alike) == len(readers) <= MAX_AWAITED
+    return Source("; ".join(alike[-MAX_AWAITED:]) or "add rax, rax", ""), complete
