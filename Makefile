@@ -3,7 +3,7 @@
 #               (PLAN="tsc crypto" picks)   make bench    compare with other tools
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: FORCE all run test lint format bench bench-measure bench-crypto clean products test-products
+.PHONY: FORCE all run test lint format bench bench-measure bench-crypto bench-listen clean products test-products
 
 CC := gcc
 BIN := .venv/bin
@@ -25,6 +25,10 @@ test:
 bench:
 	@$(MAKE) bench-measure
 	@$(MAKE) bench-crypto
+	@$(MAKE) bench-listen
+
+bench-listen: all
+	$(BIN)/python bench/peers/round_trip.py
 
 bench-measure: all
 	@scripts/setup.sh bench

@@ -27,7 +27,7 @@ static void log_start(const struct launch *launch, size_t cases)
     log_open(launch->job ? launch->job : random_next(&seed));
     log_begin("start");
     log_text("build", build_version);
-    log_text("plan", launch->plan + (launch->plan[0] == ' '));
+    log_text("plan", plan.words);
     log_count("cases", cases);
     log_text("environment", environment_name(survey.environment));
     log_known("label", plan.label);

@@ -17,7 +17,7 @@ enum {
     MAX_ROWS = 96,
     MAX_SCALE = 8,
     KEPT_LINES = 1024,
-    MIN_COLUMNS = 100, // where the framebuffer is wide enough
+    MIN_COLUMNS = 80, // where the framebuffer is wide enough
 };
 
 extern const uint8_t font[FONT_GLYPHS][FONT_HEIGHT];

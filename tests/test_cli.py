@@ -76,7 +76,7 @@ def test_an_image_replaces_an_image_and_nothing_else():
     assert barebench("image", "-o", "notes").status == 2
     assert Path("notes").read_text() == "precious"
     assert [barebench("image", plan, "-o", "x.iso").status for plan in ("tsc", "crypto")] == [0, 0]
-    assert b"barebench.mb crypto\n" in Path("x.iso").read_bytes()
+    assert b"barebench.mb crypto " in Path("x.iso").read_bytes()
 
 
 def test_a_missing_build_is_explained():

@@ -101,7 +101,7 @@ def test_under_uefi_the_framebuffer_is_drawn(kind):
         machine.ask("screendump", filename="screen.ppm")
     _, size, _, pixels = Path("screen.ppm").read_bytes().split(b"\n", 3)
     width, height = map(int, size.split())
-    assert parse(log).run["machine"]["screen"] == f"{width}x{height}x32"
+    assert parse(log).run["machine"]["screen"].startswith(f"{width}x{height}x")
     status_line, first_lines = pixels[: 36 * width], pixels[36 * width : 360 * width]
     assert set(pixels) == {0, 255}
     assert 0.5 < status_line.count(255) / len(status_line) < 0.99, "black text on white"

@@ -53,6 +53,16 @@ def test_cores_start_on_other_machines(on):
     assert (outcome.status, column(outcome, "apic_id")) == (0, [0, 1])
 
 
+def test_an_apic_id_above_254_switches_to_x2apic(kvm):
+    machine = "-M q35,kernel-irqchip=split -device intel-iommu,intremap=on,eim=on"
+    cpus = "-smp 1,maxcpus=288,sockets=2,cores=144"
+    far = "-device host-x86_64-cpu,socket-id=1,core-id=100,thread-id=0"
+    outcome = run(CORES, f"--extra={machine} {cpus} {far}", on="kvm")
+    if not outcome.out and "barebench: " not in outcome.log:
+        pytest.skip("this KVM has no such machine")
+    assert (column(outcome, "apic_id"), outcome.run["machine"]["apic"]) == ([0, 356], "x2apic")
+
+
 def test_the_plan_picks_the_measuring_cpu_and_the_set():
     outcome = run(f"{CORES} crypto sizes=16 cpu=3 cpus=0,2-3", "--cpus", 4)
     assert column(outcome, "apic_id") == [0, 2, 3]

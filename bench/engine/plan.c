@@ -93,33 +93,36 @@ static bool set_option(const char *word, const char *typed)
         as_typed = typed + (value - word);
         const char *expected = option->parse(value);
         if (expected)
-            plan_complain("'%.80s': %s must be %s", word, option->name, expected);
+            plan_complain("'%.80s': %s must be %s", typed, option->name, expected);
         return true;
     }
     return false;
 }
 
-static void take_word(const char *word, const char *typed)
+static void take_word(const char *typed)
 {
+    char word[PLAN_MAX_BYTES];
+    for (size_t i = 0; (word[i] = lower_case(typed[i]));)
+        i++;
     if (!set_option(word, typed) && !choose_by_prefix(word))
         plan_complain("'%.80s' is neither a benchmark nor an option; `barebench list` shows them",
-                      word);
+                      typed);
 }
 
 void plan_parse(const char *text)
 {
-    char word[PLAN_MAX_BYTES];
-    size_t length = 0;
-    do {
-        if (!ends_word(*text)) {
-            word[length++] = lower_case(*text);
-        } else if (length) {
-            word[length] = '\0';
-            take_word(word, text - length);
-            length = 0;
+    for (char *end = plan.words; *text;) {
+        if (ends_word(*text)) {
+            text++;
+            continue;
         }
-    } while (*text++);
-
+        if (end > plan.words)
+            *end++ = ' ';
+        const char *word = end;
+        while (!ends_word(*text))
+            *end++ = *text++;
+        take_word(word);
+    }
     plan.named = plan.count;
     for (size_t i = 0; !plan.named && i < COUNT(DEFAULT_PLAN); i++)
         choose_by_prefix(DEFAULT_PLAN[i]);
@@ -137,7 +140,7 @@ static const char *parse_label(const char *value)
     if (length >= sizeof plan.label)
         return "up to 64 ASCII characters with no quote, backslash, $ or #, which boot loaders "
                "change";
-    stbsp_snprintf(plan.label, sizeof plan.label, "%.*s", (int)length, as_typed);
+    stbsp_snprintf(plan.label, sizeof plan.label, "%s", as_typed);
     return NULL;
 }
 

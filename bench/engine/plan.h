@@ -8,6 +8,7 @@
 enum { PLAN_MAX_BENCHMARKS = 256 };
 
 struct plan {
+    char words[PLAN_MAX_BYTES];                              // as typed, with one space between
     const struct benchmark *benchmarks[PLAN_MAX_BENCHMARKS]; // in the order asked for, each once
     size_t count;
     bool smoke;  // cut every time budget short
@@ -18,7 +19,7 @@ struct plan {
     bool named;  // some word named a benchmark
     char label[64 + 1];
     enum exit_mode exit;
-    char error[256]; // the first mistake, or empty
+    char error[384]; // the first mistake, or empty
 };
 
 extern struct plan plan;

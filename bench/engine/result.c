@@ -203,9 +203,9 @@ static void show_result(const struct result *result)
          item = item->next) {
         if (item->group != METRICS || metrics++)
             continue;
-        APPEND(" %.6g", item->figure.value);
+        APPEND(item->figure.value < 1e5 ? " %.6g" : " %.0f", item->figure.value);
         if (item->has_error)
-            APPEND(" +-%.2g", item->figure.error);
+            APPEND(item->figure.error < 10 ? " +-%.2g" : " +-%.0f", item->figure.error);
         APPEND(" %s", item->key);
     }
     for (const struct result_item *item = result->items; item; item = item->next)

@@ -50,7 +50,9 @@ def format_metric(metric: Metric) -> str:
         return f"{metric.value:,.{places}f} ± {metric.error:,.{places}f}"
     if isinstance(metric.value, int) and metric.value < 1e9:
         return f"{metric.value:,}"
-    return f"{metric.value:,.0f}" if 1e3 <= metric.value < 1e9 else f"{metric.value:.4g}"
+    if 1e3 <= metric.value < 1e9:
+        return f"{metric.value:,.6g}" if metric.value < 1e5 else f"{metric.value:,.0f}"
+    return f"{metric.value:.4g}"
 
 
 def print_runs(console: Console, runs: list[Run], details: bool) -> None:
@@ -112,6 +114,8 @@ def _steadiness(machine: Machine) -> str:
     """The controls that hold, and those that were wanted and do not."""
     words = []
     for name, control in machine.controls.items():
+        if name == "lfence":
+            continue  # the choice of timer shows how that went
         if control.state in ("set", "already") and name in ("turbo", "frequency", "prefetch"):
             words.append(f"{name} {control.wish}")
         elif control.state in ("ignored", "refused") or (

@@ -21,6 +21,8 @@ OVMF_PLACES = [
     "/usr/share/qemu/OVMF.fd",
     "/usr/share/edk2/x64/OVMF.4m.fd",
 ]
+# By default QEMU would hide the constant TSC, and make up the caches.
+CPU_MODELS = {"kvm": "host,migratable=off,host-cache-info=on", "tcg": "max"}
 SHUTDOWN_REASONS = {"guest-reset": "the guest reset", "guest-shutdown": "the guest powered off"}
 
 
@@ -96,7 +98,7 @@ def start(target: Target, job: Job, folder: Path) -> Iterator[Guest]:
             "-accel",
             target.on,
             "-cpu",
-            target.cpu_model or ("host" if target.on == "kvm" else "max"),
+            target.cpu_model or CPU_MODELS[target.on],
         ),
         *("-smp", str(target.cpus), "-m", str(target.memory_mib)),
         *("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio"),

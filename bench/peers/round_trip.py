@@ -1,0 +1,56 @@
+"""How long a job takes on an image that listens, under KVM, over a line held to 115,200 baud."""
+
+import os
+import pty
+import statistics
+import subprocess
+import sys
+import threading
+import time
+import tty
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from barebench.targets import Job, Target, qemu
+from barebench.tools import ROOT
+
+COMMAND = Path(sys.executable).with_name("barebench")
+BYTES_A_SECOND = 11520
+JOBS = {
+    "a snippet": (9, ["imul rax, rax"]),
+    "a C program": (1, [str(ROOT / "bench/peers/ours.c")]),
+}
+
+
+def carry(source: int, target: int) -> None:
+    free_at = 0.0
+    while data := os.read(source, 64):
+        free_at = max(free_at, time.perf_counter() - 0.002) + len(data) / BYTES_A_SECOND
+        time.sleep(max(free_at - time.perf_counter(), 0))
+        os.write(target, data)
+
+
+def main() -> None:
+    (host_side, host_port), (image_side, image_port) = pty.openpty(), pty.openpty()
+    tty.setraw(host_port)
+    tty.setraw(image_port)
+    for ends in ((host_side, image_side), (image_side, host_side)):
+        threading.Thread(target=carry, args=ends, daemon=True).start()
+    target = Target("kvm", extra=(f"-serial {os.ttyname(image_port)}",))
+    with (
+        TemporaryDirectory() as folder,
+        qemu.start(target, Job(["listen", "console=ttyS1"]), Path(folder)),
+    ):
+        time.sleep(2)
+        for name, (runs, code) in JOBS.items():
+            seconds = []
+            for _ in range(runs):
+                start = time.perf_counter()
+                command = [str(COMMAND), "measure", "--on", os.ttyname(host_port), *code]
+                subprocess.run(command, cwd=folder, capture_output=True, check=True)
+                seconds.append(time.perf_counter() - start)
+            print(f"{name}: {statistics.median(seconds):.2f} s, the median of {runs}")
+
+
+if __name__ == "__main__":
+    main()
