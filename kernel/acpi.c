@@ -47,10 +47,18 @@ bool sums_to_zero(const void *start, size_t bytes)
     return sum == 0;
 }
 
+uintptr_t find_anchor(uintptr_t at, uintptr_t end, const char anchor[2])
+{
+    uint16_t wanted = (uint8_t)anchor[0] | anchor[1] << 8;
+    while (at < end && *(const uint16_t *)at != wanted)
+        at += ANCHOR_ALIGNMENT;
+    return at < end ? at : 0;
+}
+
 static const struct rsdp *search_rsdp(uintptr_t start, size_t bytes)
 {
-    for (uintptr_t at = start; at < start + bytes; at += 16)
-        if (*(const uint64_t *)at == *(const uint64_t *)"RSD PTR " &&
+    for (uintptr_t at = start; (at = find_anchor(at, start + bytes, "RS")); at += ANCHOR_ALIGNMENT)
+        if (memcmp((const void *)at, "RSD PTR ", 8) == 0 &&
             sums_to_zero((const void *)at, RSDP_V1_BYTES))
             return (const struct rsdp *)at;
     return NULL;

@@ -47,3 +47,8 @@ uint64_t acpi_field(const uint8_t *at, size_t bytes);
 
 // The checksum of ACPI and SMBIOS.
 bool sums_to_zero(const void *start, size_t bytes);
+
+// Where the entry point of either may lie: the first aligned address from `at` that holds the two
+// characters, or 0.
+enum { ANCHOR_ALIGNMENT = 16 };
+uintptr_t find_anchor(uintptr_t at, uintptr_t end, const char anchor[2]);

@@ -58,9 +58,11 @@ static bool read_entry(const void *entry, struct memory_region *table)
 static struct memory_region find_smbios(const struct boot_info *boot)
 {
     struct memory_region table = {0};
-    if (!read_entry(boot->smbios, &table) && !boot->uefi)
-        for (uintptr_t at = 0xF0000; at < 0x100000 && !read_entry((const void *)at, &table);)
-            at += 16;
+    if (read_entry(boot->smbios, &table) || boot->uefi)
+        return table;
+    for (uintptr_t at = 0xF0000;
+         (at = find_anchor(at, 0x100000, "_S")) && !read_entry((const void *)at, &table);)
+        at += ANCHOR_ALIGNMENT;
     return table;
 }
 

@@ -89,10 +89,20 @@ static uint64_t leaf(uint64_t physical, size_t page_bytes, enum access access)
     return access == UNMAPPED ? 0 : physical | bits[access] | always;
 }
 
-void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access)
+void paging_map(uint64_t virtual, uint64_t physical, enum access access)
 {
-    *entry_for(main_space, virtual, page_bytes) = leaf(physical, page_bytes, access);
+    paging_map_large(main_space, virtual, physical, access, false);
     __asm__ volatile("invlpg (%0)" : : "r"(virtual) : "memory");
+}
+
+void paging_map_new(uint64_t virtual, uint64_t end, uint64_t physical, enum access access)
+{
+    uint64_t *entry = NULL, value = leaf(physical, PAGE_BYTES, access);
+    for (; virtual < end; virtual += PAGE_BYTES, value += PAGE_BYTES) {
+        if (!entry || virtual % LARGE_PAGE_BYTES == 0)
+            entry = entry_for(main_space, virtual, PAGE_BYTES);
+        *entry++ = value;
+    }
 }
 
 void paging_map_large(uint64_t space, uint64_t virtual, uint64_t physical, enum access access,
@@ -133,6 +143,6 @@ void *paging_reach(uint64_t physical, size_t bytes, enum access access)
     uint64_t page = physical - physical % LARGE_PAGE_BYTES;
     for (; page < physical + bytes; page += LARGE_PAGE_BYTES)
         if (page >= PAGING_BOOT_MAPPED || access == KERNEL_DEVICE)
-            paging_map(page, page, LARGE_PAGE_BYTES, access);
+            paging_map(page, page, access);
     return (void *)physical;
 }

@@ -24,8 +24,9 @@ void paging_init_core(void);
 uint64_t paging_main_space(void);
 void paging_use_main_space(void);
 
-// Maps one page of PAGE_BYTES or LARGE_PAGE_BYTES.
-void paging_map(uint64_t virtual, uint64_t physical, size_t page_bytes, enum access access);
+// In the main space: one large page, or small pages where there were none.
+void paging_map(uint64_t virtual, uint64_t physical, enum access access);
+void paging_map_new(uint64_t virtual, uint64_t end, uint64_t physical, enum access access);
 
 // Maps LARGE_PAGE_BYTES in any address space, as one page or as small ones. It flushes no TLB.
 void paging_map_large(uint64_t space, uint64_t virtual, uint64_t physical, enum access access,

@@ -1,5 +1,6 @@
 #include "kernel/user.h"
 
+#include "kernel/console.h"
 #include "kernel/cpu.h"
 #include "kernel/memory.h"
 #include "kernel/paging.h"
@@ -14,15 +15,20 @@ const struct bench_header *user_image(void)
 
 static void map_image(uint64_t start, uint64_t end, enum access access)
 {
-    for (uint64_t page = start; page < end; page += PAGE_BYTES)
-        paging_map(page, (uintptr_t)&bench_image + page - bench_image.start, PAGE_BYTES, access);
+    paging_map_new(start, end, (uintptr_t)&bench_image + start - bench_image.start, access);
 }
 
 // The bench zeroes what it needs to: ring 0 can be a thousand times slower under a hypervisor.
 static void map_fresh(uint64_t start, uint64_t end)
 {
-    for (uint64_t page = start; page < end; page += PAGE_BYTES)
-        paging_map(page, memory_take_page(), PAGE_BYTES, USER_WRITE);
+    static uint64_t next, left; // of a large page
+    for (uint64_t bytes; start < end; start += bytes, next += bytes, left -= bytes) {
+        if (!left && !(next = memory_take_large_page(ANY_NODE)))
+            panic("there is too little memory for the bench");
+        left = left ? left : LARGE_PAGE_BYTES;
+        bytes = MIN(end - start, left);
+        paging_map_new(start, start + bytes, next, USER_WRITE);
+    }
 }
 
 static void aim(struct trap_frame *frame, uint64_t rip, uint64_t rsp)
@@ -51,7 +57,7 @@ const void *user_map_module(uint64_t start, uint64_t end)
 {
     uint64_t first = start - start % LARGE_PAGE_BYTES;
     for (uint64_t page = first; page < end; page += LARGE_PAGE_BYTES)
-        paging_map(BENCH_MODULE + page - first, page, LARGE_PAGE_BYTES, USER_READ);
+        paging_map(BENCH_MODULE + page - first, page, USER_READ);
     return (const void *)(BENCH_MODULE + start - first);
 }
 

@@ -102,7 +102,7 @@ def test_under_uefi_the_framebuffer_is_drawn(kind):
     _, size, _, pixels = Path("screen.ppm").read_bytes().split(b"\n", 3)
     width, height = map(int, size.split())
     assert parse(log).run["machine"]["screen"].startswith(f"{width}x{height}x")
-    status_line, first_lines = pixels[: 36 * width], pixels[36 * width : 360 * width]
+    status_line, first_lines = pixels[: 36 * width], pixels[72 * width : 720 * width]
     assert set(pixels) == {0, 255}
     assert 0.5 < status_line.count(255) / len(status_line) < 0.99, "black text on white"
     assert 0 < first_lines.count(255) / len(first_lines) < 0.1, "white text on black"

@@ -19,6 +19,7 @@
 // By how much the overheads of the two legs may differ: by a mispredicted loop exit, by how a fence
 // treats the last instruction before it, or hardly at all.
 #define FLOOR_CYCLES_LOOPED 16.0
+#define FLOOR_CYCLES_UNROLLED 8.0 // both loops make as many turns
 #define FLOOR_CYCLES_SINGLE 3.0
 #define FLOOR_CYCLES_AWAITED 0.3
 
@@ -121,9 +122,11 @@ static void set_loops(struct progress *progress, uint64_t loops)
     progress->order.loops[LEG_LONG] = loops;
     subject->legs.calls[LEG_SHORT] = progress->order.loops[LEG_SHORT] * MAX(subject->unroll, 1);
     subject->legs.calls[LEG_LONG] = loops * MAX(2 * subject->unroll, 1);
-    subject->legs.floor_cycles = subject->legs.calls[LEG_SHORT] ? FLOOR_CYCLES_LOOPED
-                                 : subject->awaits_result       ? FLOOR_CYCLES_AWAITED
-                                                                : FLOOR_CYCLES_SINGLE;
+    if (subject->legs.calls[LEG_SHORT])
+        subject->legs.floor_cycles = subject->unroll ? FLOOR_CYCLES_UNROLLED : FLOOR_CYCLES_LOOPED;
+    else
+        subject->legs.floor_cycles =
+            subject->awaits_result ? FLOOR_CYCLES_AWAITED : FLOOR_CYCLES_SINGLE;
 }
 
 // Chooses the lengths of the legs, of the reference chain and of a burst.
