@@ -45,7 +45,8 @@ clean:
 products: build/barebench.iso build/barebench.efi build/barebench.mb build/barebench-linux build/libstitch.a \
           build/snippet.elf build/program.o
 test-products: build/test/libstitch.so build/test/libengine.so build/test/model/barebench-linux \
-               build/test/faults/barebench.mb build/test/faults/barebench-linux
+               build/test/faults/barebench.mb build/test/faults/barebench-linux \
+               build/test/stubborn.efi
 
 # ---- Compiling
 
@@ -60,7 +61,9 @@ RING0_CFLAGS := -ffreestanding -fpie -mgeneral-regs-only -mno-red-zone -DSTB_SPR
                 -fno-asynchronous-unwind-tables -include kernel/hidden.h
 RING3_CFLAGS := -ffreestanding -fPIC -fno-semantic-interposition -fno-math-errno
 NASM := nasm -f elf64 -Werror -I.
-BARE_LDFLAGS := -nostdlib -Wl,--build-id=none,-z,noexecstack,--no-warn-rwx-segments
+# Binutils has both the warning and the option from 2.39 on.
+ALLOW_RWX := $(shell ld --help 2>/dev/null | grep -o -m1 -e --no-warn-rwx-segments)
+BARE_LDFLAGS := -nostdlib -Wl,--build-id=none,-z,noexecstack $(ALLOW_RWX:%=-Xlinker %)
 
 build/ring0/%.c.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -163,14 +166,15 @@ build/efi/%.c.o: %.c Makefile
 	$(CC) $(CFLAGS) -ffreestanding -fPIC -fshort-wchar -mgeneral-regs-only -mno-red-zone -c $< -o $@
 
 build/ring0/boot/efi/kernel_image.asm.o: build/barebench.mb
-build/loader.so: $(call objects,efi,$(wildcard boot/efi/*.c) boot/efi_tables.c kernel/text.c kernel/libc.c) \
-                 build/ring0/boot/efi/kernel_image.asm.o
-	ld -shared -Bsymbolic -nostdlib -z defs -z noexecstack -z muldefs --no-warn-rwx-segments \
-	    -T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lefi -lgnuefi -o $@
-
-build/barebench.efi: build/loader.so
+build/barebench.efi: build/ring0/boot/efi/kernel_image.asm.o \
+        $(call objects,efi,$(wildcard boot/efi/*.c) boot/efi_tables.c kernel/text.c kernel/libc.c)
+build/test/stubborn.efi: build/efi/tests/efi/stubborn.c.o
+build/barebench.efi build/test/stubborn.efi:
+	@mkdir -p $(@D)
+	ld -shared -Bsymbolic -nostdlib -z defs -z noexecstack -z muldefs $(ALLOW_RWX) \
+	    -T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lefi -lgnuefi -o $@.so
 	objcopy $(addprefix -j ,.text .sdata .data .rodata .dynamic .dynsym '.rel*') \
-	    --output-target efi-app-x86_64 $< $@
+	    --output-target efi-app-x86_64 $@.so $@
 
 build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scripts/barebench/image.py
 	$(BIN)/barebench image -o $@

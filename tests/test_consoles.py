@@ -84,6 +84,20 @@ def test_a_uart_in_memory_that_is_not_there_is_reported(kind, stride):
     assert "no UART answers at 0xfedc9000" in outcome.log
 
 
+@pytest.mark.parametrize(("kind", "stride"), [("mmio", 1), ("mmio16", 2), ("mmio32", 4)])
+def test_registers_in_memory_are_written_at_their_stride(kind, stride):
+    """QEMU has no such UART, so plain memory stands in, with a status that says "ready"."""
+    address = 0x700_0000
+    ready = f"loader,addr={address + 5 * stride},data=0x60,data-len=1"
+    plan = f"{QUICK} console=uart,{kind},{address:#x},115200,48000000"
+    with guest("-vga", "std", "-device", ready, *direct(plan)) as machine:
+        wait_until(lambda: "halted" in machine.vga_text())
+        machine.ask("pmemsave", val=address, size=6 * stride, filename="registers")
+    # The last byte sent, no interrupts, FIFOs on, 8N1, DTR and RTS, and the status.
+    expected = b"".join(byte.to_bytes(stride, "little") for byte in b"\n\x00\x07\x03\x03\x60")
+    assert Path("registers").read_bytes() == expected
+
+
 def test_with_no_uart_the_screen_has_the_results():
     with guest("-vga", "std", *direct("tsc/lfence ensembles=2x8")) as machine:
         screen = wait_until(lambda: "halted" in (text := machine.vga_text()) and text)

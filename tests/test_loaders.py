@@ -25,6 +25,16 @@ def test_the_uefi_shell_gives_the_plan_after_the_programs_name(command):
     assert boot_folder("stick").run["plan"] == PLAN
 
 
+def test_a_refused_exit_from_the_firmware_is_tried_again():
+    Path("stick/EFI/BOOT").mkdir(parents=True)
+    shutil.copy(BUILD / "test/stubborn.efi", "stick/EFI/BOOT/BOOTX64.EFI")
+    shutil.copy(BUILD / "barebench.efi", "stick")
+    Path("stick/barebench.plan").write_text(PLAN)
+    log = qemu("-bios", OVMF, "-drive", "format=raw,file=fat:rw:stick").stdout
+    assert b"stubborn: refusal 2" in log
+    assert parse(log).status == 0
+
+
 def test_load_options_may_hold_the_plan_alone():
     shutil.copy(BUILD / "barebench.efi", ".")
     assert (

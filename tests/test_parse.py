@@ -8,7 +8,7 @@ from barebench.records import Scanner
 from barebench.runs import assemble
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SAVED_LOG, log_of, parse, record
+from support import SAVED_LOG, barebench, log_of, parse, record
 
 LOG = SAVED_LOG.read_bytes().replace(b"\r", b"")
 LINES = LOG.splitlines(keepends=True)
@@ -139,3 +139,8 @@ def test_the_table_shows_text_as_text():
 
 def test_emulated_timings_are_marked_even_when_all_else_is_lost():
     assert "meaningless" in table(record(5, "result", PLAIN | {"flags": ["emulated"]}))
+
+
+def test_a_table_prints_in_an_ascii_locale():
+    env = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "4.000 ± 0.010" in barebench("parse", "-", stdin=log_of(PLAIN), env=env).out

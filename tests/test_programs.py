@@ -300,3 +300,14 @@ def test_link_time_optimization_and_a_byte_order_mark_are_no_obstacle():
     Path("b.asm").write_text("global f\nf: ret\n", encoding="utf-8-sig")
     outcome = measure("a.cpp", "b.asm", "--function=f", "--cflags=-flto")
     assert by_name(outcome) == {"a.cpp:f": "ok", "b.asm:f": "ok"}
+
+
+def test_a_slow_first_call_does_not_change_how_the_rest_are_timed():
+    file = source(
+        "a.c",
+        """static long turns = 100000000;
+        BENCH(lazy) { __asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns)); turns = 1; }""",
+    )
+    result = measure(file, COUNTING).result()
+    assert result["info"]["spread_of"] == "batches"
+    assert value(result, "ticks") < 10

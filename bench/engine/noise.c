@@ -7,6 +7,7 @@
 #include "kernel/x86.h"
 
 #define TOLERANCE 1.05
+#define DECODER_TOLERANCE 1.25
 #define MIN_WITNESS_SECONDS 0.02
 #define MAX_WITNESS_SECONDS 0.25
 
@@ -37,8 +38,10 @@ double noise_quiet_limit(void)
         below += seen[++bin];
     double level = (bin + 1.0) / BINS_PER_UNIT;
     // A sibling that never rests would pass for quiet, but for what the core is known to manage.
-    if (cpu.issue_width)
-        level = MIN(level, TOLERANCE * PROBE_INSTRUCTIONS_PER_STEP / cpu.issue_width);
+    // Intel's decoders may fall short of the width on so many NOPs. On bare metal siblings halt.
+    if (cpu.issue_width && survey.environment != ENVIRONMENT_BARE_METAL)
+        level = MIN(level, (cpu.amd ? TOLERANCE : DECODER_TOLERANCE) * PROBE_INSTRUCTIONS_PER_STEP /
+                               cpu.issue_width);
     return level * TOLERANCE;
 }
 

@@ -24,9 +24,9 @@
 #define FLOOR_CYCLES_AWAITED 0.3
 
 enum {
-    // What a long leg aims for. Branch predictors settle differently when the reference chain often
-    // comes between, which made one loop 7% slower than it runs alone. So the code gets long legs
-    // and most of the time. A snippet's are shorter, since it may walk through its scratch memory.
+    // What a long leg aims for. A CPU can run a tight loop 7% slower when other code often comes
+    // between, so the code gets long legs and most of the time. A snippet's are shorter, since it
+    // may walk through its scratch memory.
     LEG_CYCLES = 160000,
     SNIPPET_LEG_CYCLES = 20000,
     WORK_OVER_REFERENCE = 16,
@@ -139,7 +139,7 @@ static void size_legs(struct session *session, struct progress *progress)
     double aim = unrolled ? SNIPPET_LEG_CYCLES : LEG_CYCLES, ticks = 0, cycles = 0;
     // The first two tries decide nothing, since the code may be cold.
     for (uint64_t loops = MAX(progress->subject->fixed_loops, 1), tries = 0;
-         !tries || seconds_of(ticks) < SLOW_CALL_SECONDS; tries++) {
+         tries < 2 || seconds_of(ticks) < SLOW_CALL_SECONDS; tries++) {
         set_loops(progress, loops);
         if (!try_loops(session, progress, &ticks, &cycles))
             return;

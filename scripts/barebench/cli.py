@@ -1,5 +1,6 @@
 """The `barebench` command."""
 
+import io
 import math
 import re
 import sys
@@ -56,6 +57,8 @@ def main() -> None:
 
     A PLAN is a list of benchmark names, prefixes of names, and KEY=VALUE options.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # tables have ± in any locale
 
 
 def show(records: list[Record], style: Style) -> Exit:
