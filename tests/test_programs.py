@@ -210,6 +210,7 @@ __attribute__((noinline)) void spill(size_t n) {
     bench_keep(memset(p, 1, n + 64));
 }
 BENCH(overrun) { spill(size); }
+BENCH(library) { bench_keep(strlen((char *)size)); }
 BENCH(fine) { bench_keep(sqrt(size)); }"""
 CAUSES = {
     "null": "writing to address 0x0 in null (a.c:100)",
@@ -221,6 +222,7 @@ CAUSES = {
     "reads": "opens a file",
     "greedy": "out of memory",
     "overrun": "stack protector",
+    "library": "called from library (a.c:116)",
 }
 
 

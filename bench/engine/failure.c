@@ -43,6 +43,23 @@ static const char *place_of(const struct candidate *candidate)
     return address < CANDIDATE_PROGRAM_END ? module_place(candidate->source, address) : NULL;
 }
 
+static bool has_source_line(const char *place)
+{
+    const char *end = place ? place + strlen(place) : NULL;
+    return end && end - place > 2 && end[-1] == ')' && end[-2] >= '0' && end[-2] <= '9';
+}
+
+// Functions such as memcpy keep no frame, so the top of the stack tells which line called them.
+static const char *caller_of(const struct candidate *candidate, const char *place)
+{
+    if ((candidate->source->traits & CANDIDATE_IS_SNIPPET) || has_source_line(place))
+        return NULL;
+    uint64_t address = sandbox_peek(candidate->sandbox, candidate->outcome.frame.rsp) - 1;
+    const char *caller =
+        address < CANDIDATE_PROGRAM_END ? module_place(candidate->source, address) : NULL;
+    return has_source_line(caller) ? caller : NULL;
+}
+
 static bool is_stack_overflow(const struct candidate *candidate)
 {
     uint64_t rsp = candidate->outcome.frame.rsp, address = candidate->outcome.address;
@@ -102,9 +119,10 @@ void candidate_explain(struct candidate *candidate)
         used = describe_fault(candidate, text, bytes);
     text += used;
     bytes -= used;
-    const char *place = place_of(candidate);
+    const char *place = place_of(candidate), *caller = caller_of(candidate, place);
     if (place)
-        SAY(" in %s", place);
+        SAY(" in %s%s%s", place, caller ? ", called from " : "", caller ? caller : "");
     else
-        SAY(" at 0x%lx", candidate->outcome.frame.rip);
+        SAY(" at 0x%lx%s%s", candidate->outcome.frame.rip, caller ? ", called from " : "",
+            caller ? caller : "");
 }

@@ -26,6 +26,9 @@ void sandbox_close(size_t sandbox);
 // Returns false if there is too little memory.
 bool sandbox_map(size_t sandbox, struct region region);
 
+// The aligned word at an address, or 0 if there is none.
+uint64_t sandbox_peek(size_t sandbox, uint64_t address);
+
 struct sandbox_start {
     struct trap_frame frame;
     uint64_t fs_base;

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -164,6 +165,15 @@ bool sandbox_map(size_t sandbox, struct region region)
         return false;
     send(child->socket, &(struct order){.region = region}, sizeof(struct order), MSG_NOSIGNAL);
     return hear(child, &mapped, sizeof mapped, -1) && mapped;
+}
+
+uint64_t sandbox_peek(size_t sandbox, uint64_t address)
+{
+    uint64_t word = 0;
+    struct iovec ours = {&word, sizeof word},
+                 theirs = {(void *)(address & -sizeof word), sizeof word};
+    process_vm_readv(children[sandbox].pid, &ours, 1, &theirs, 1, 0);
+    return word;
 }
 
 struct outcome sandbox_run(size_t sandbox, const struct sandbox_start *start)

@@ -83,6 +83,12 @@ bool sandbox_map(size_t sandbox, struct region region)
     return true;
 }
 
+uint64_t sandbox_peek(size_t sandbox, uint64_t address)
+{
+    const uint64_t *word = (const uint64_t *)find(sandbox, address & -sizeof *word);
+    return word ? *word : 0;
+}
+
 static bool is_syscall_at(size_t sandbox, uint64_t address)
 {
     const uint8_t *first = find(sandbox, address), *second = find(sandbox, address + 1);
