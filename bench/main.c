@@ -65,7 +65,7 @@ static void log_finish(void)
 
 enum exit_mode bench_main(const struct launch *launch)
 {
-    plan_parse(launch->plan);
+    plan_parse(launch->plan, launch->module_bytes);
     const char *unsound = module_open(launch->module, launch->module_bytes);
     if (unsound)
         plan_complain("%s", unsound);

@@ -46,6 +46,15 @@ def test_jobs_follow_each_other_and_leave_nothing_behind():
     assert last.run["label"] == "Lab"
 
 
+def test_an_iso_listens_after_its_benchmarks_and_a_job_can_end_it():
+    barebench("image", "listen selftest/timer smoke exit=halt ensembles=3x5", "-o", "x.iso")
+    with guest("-chardev", LINE, "-serial", "chardev:line", "-cdrom", "x.iso") as machine:
+        assert b"selftest/timer" in machine.wait_for_log(b"listening")
+        outcome = run("tsc/lfence exit=qemu", on=machine.url("line"))
+        machine.wait_for_log(b"halted")
+    assert (outcome.status, outcome.run["plan"]) == (0, "listen ensembles=3x5 tsc/lfence exit=qemu")
+
+
 @contextmanager
 def relay(url, towards_image):
     """A line that changes what the host sends."""

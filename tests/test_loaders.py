@@ -35,6 +35,12 @@ def test_a_refused_exit_from_the_firmware_is_tried_again():
     assert parse(log).status == 0
 
 
+def test_code_with_no_benchmark_named_is_what_runs():
+    barebench("image", "--measure", "nop", "--kind", "efi", "-o", "stick")
+    Path("stick/EFI/BOOT/barebench.plan").write_text("exit=reboot")
+    assert [r["name"] for r in boot_folder("stick").results()] == ["measure/nop"]
+
+
 def test_load_options_may_hold_the_plan_alone():
     shutil.copy(BUILD / "barebench.efi", ".")
     assert (

@@ -109,7 +109,7 @@ static void take_word(const char *typed)
                       typed);
 }
 
-void plan_parse(const char *text)
+void plan_parse(const char *text, bool has_code)
 {
     for (char *end = plan.words; *text;) {
         if (ends_word(*text)) {
@@ -123,6 +123,8 @@ void plan_parse(const char *text)
             *end++ = *text++;
         take_word(word);
     }
+    if (!plan.count && has_code)
+        choose_by_prefix("measure");
     plan.named = plan.count;
     for (size_t i = 0; !plan.named && i < COUNT(DEFAULT_PLAN); i++)
         choose_by_prefix(DEFAULT_PLAN[i]);

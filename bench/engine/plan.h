@@ -25,7 +25,8 @@ struct plan {
 extern struct plan plan;
 
 // Reads every word even after a mistake, so that `exit=` holds. Letter case does not matter.
-void plan_parse(const char *text);
+// With no name it takes the default plan or, if the user's code is there, that.
+void plan_parse(const char *text, bool has_code);
 
 // For options. Like scan_word, each moves past what it read.
 bool scan_number(const char **text, double *number);                              // as 12 or 0.5

@@ -60,26 +60,21 @@ PRINTF_LIKE(1) static void reply(const char *format, ...)
     va_end(arguments);
 }
 
-// The boot plan's options stay in force, but for how to end.
-static size_t keep_options(char *plan)
+// The boot plan's options stay in force, but for how to end. Blanks out its other words.
+static void keep_options(char *plan)
 {
-    size_t kept = 0;
-    for (const char *word = plan, *end; *word; word = end + (*end != '\0')) {
+    for (char *word = plan, *end; *word; word = end + (*end != '\0')) {
         bool has_value = false;
         for (end = word; !ends_word(*end); end++)
             has_value |= *end == '=';
         const char *rest = word;
-        bool setting =
-            (scan_word(&rest, "safe") || scan_word(&rest, "nosmp") || scan_word(&rest, "listen")) &&
-            rest == end;
-        if (setting || (has_value && !scan_word(&rest, "exit="))) {
-            kept += kept != 0;
-            plan[kept - (kept != 0)] = ' ';
-            memmove(plan + kept, word, end - word);
-            kept += end - word;
-        }
+        bool kept = has_value ? !scan_word(&rest, "exit=")
+                              : (scan_word(&rest, "safe") || scan_word(&rest, "nosmp") ||
+                                 scan_word(&rest, "listen")) &&
+                                    rest == end;
+        if (!kept)
+            memset(word, ' ', end - word);
     }
-    return kept;
 }
 
 // A job is its plan, zero bytes up to a multiple of 8, and its module. Returns NULL or a refusal.
@@ -89,12 +84,11 @@ static const char *unpack(const struct block *last, struct launch *launch)
     if (!inflate_exactly(job, last->bytes, (const void *)BENCH_INBOX, last->packed_bytes))
         return "it does not unpack";
     job[last->bytes] = '\0';
-    char plan[PLAN_MAX_BYTES];
-    memcpy(plan, launch->plan, sizeof plan);
-    size_t kept = keep_options(plan), module_start = ROUND_UP(strlen(job) + 1, 8);
-    if (kept + 1 + strlen(job) >= sizeof plan || module_start > last->bytes)
+    size_t used = strlen(launch->plan), module_start = ROUND_UP(strlen(job) + 1, 8);
+    if (used + 1 + strlen(job) >= sizeof launch->plan || module_start > last->bytes)
         return "its plan is too long";
-    stbsp_snprintf(launch->plan, sizeof launch->plan, "%.*s %s", (int)kept, plan, job);
+    keep_options(launch->plan);
+    stbsp_snprintf(launch->plan + used, sizeof launch->plan - used, " %s", job);
     launch->module = job + module_start;
     launch->module_bytes = last->bytes - module_start;
     launch->job = last->job;
