@@ -69,11 +69,27 @@ const struct acpi_table *acpi_table_at(uint64_t address)
     if (!address)
         return NULL;
     const struct acpi_table *table = paging_reach(address, sizeof *table, KERNEL_RAM);
-    if (table->bytes >= sizeof *table && table->bytes <= MAX_TABLE_BYTES &&
-        sums_to_zero(paging_reach(address, table->bytes, KERNEL_RAM), table->bytes))
-        return table;
-    announce("ignoring the damaged ACPI table %.4s at 0x%lx", table->signature, address);
-    return NULL;
+    if (table->bytes < sizeof *table || table->bytes > MAX_TABLE_BYTES)
+        return NULL;
+    return paging_reach(address, table->bytes, KERNEL_RAM);
+}
+
+static size_t table_count(void)
+{
+    return root ? (root->bytes - sizeof *root) / root_entry_bytes : 0;
+}
+
+static const struct acpi_table *nth_table(size_t nth)
+{
+    return acpi_table_at(
+        acpi_field((const uint8_t *)(root + 1) + nth * root_entry_bytes, root_entry_bytes));
+}
+
+// Firmware does ship good tables with bad checksums, and operating systems use them.
+static void check(const struct acpi_table *table)
+{
+    if (table && !sums_to_zero(table, table->bytes))
+        announce("ACPI table %.4s has a wrong checksum; using it anyway", table->signature);
 }
 
 void acpi_init(const struct boot_info *boot)
@@ -89,21 +105,20 @@ void acpi_init(const struct boot_info *boot)
         rsdp = search_rsdp(half, 0x10000);
     if (!rsdp)
         return;
-    bool wide = rsdp->revision >= 2 && rsdp->xsdt;
-    root = acpi_table_at(wide ? rsdp->xsdt : rsdp->rsdt);
-    root_entry_bytes = wide ? 8 : 4;
+    root = rsdp->revision >= 2 ? acpi_table_at(rsdp->xsdt) : NULL;
+    root_entry_bytes = root ? 8 : 4;
+    root = root ? root : acpi_table_at(rsdp->rsdt);
+    check(root);
+    for (size_t i = 0; i < table_count(); i++)
+        check(nth_table(i));
 }
 
 const struct acpi_table *acpi_find(const char *signature, unsigned nth)
 {
-    for (size_t at = sizeof *root; root && at + root_entry_bytes <= root->bytes;
-         at += root_entry_bytes) {
-        uint64_t address = 0;
-        memcpy(&address, (const char *)root + at, root_entry_bytes);
-        if (!address || memcmp(paging_reach(address, 4, KERNEL_RAM), signature, 4) != 0)
-            continue;
-        const struct acpi_table *table = acpi_table_at(address);
-        if (table && nth-- == 0)
+    for (size_t i = 0; i < table_count(); i++) {
+        const struct acpi_table *table = nth_table(i);
+        if (table && memcmp(table->signature, signature, sizeof table->signature) == 0 &&
+            nth-- == 0)
             return table;
     }
     return NULL;

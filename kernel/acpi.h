@@ -29,10 +29,10 @@ struct acpi_fixed {
 // A machine without ACPI simply has no tables.
 void acpi_init(const struct boot_info *boot);
 
-// The table at a physical address, or NULL if its checksum is wrong.
+// The table at a physical address, or NULL if its length is absurd.
 const struct acpi_table *acpi_table_at(uint64_t address);
 
-// The nth sound table with this signature, or NULL.
+// The nth table with this signature, or NULL.
 const struct acpi_table *acpi_find(const char *signature, unsigned nth);
 
 struct acpi_fixed acpi_fixed(void);

@@ -102,6 +102,7 @@ static void core_main(void)
 {
     uint32_t self = starting;
     cpu_load_tables();
+    cpu_reveal_leaves();
     cpu_enable_features();
     paging_init_core();
     apic_init_core();

@@ -9,6 +9,10 @@ enum {
     CR4_OSXMMEXCPT = 1 << 10,
     CR4_OSXSAVE = 1 << 18,
     CPUID1_ECX_XSAVE = 1 << 26,
+    CPUID_XSAVE_LEAF = 0xD,
+    IA32_MISC_ENABLE = 0x1A0,
+    MISC_LIMIT_CPUID = 1 << 22,
+    LIMITED_LEAF = 3,
     XCR0_SSE = 0x03,
     XCR0_AVX = 0x07,
     XCR0_AVX512 = 0xE7,
@@ -95,14 +99,23 @@ void cpu_load_tables(void)
     __asm__ volatile("lidt %0" : : "m"((struct table_pointer){sizeof idt - 1, idt}) : "memory");
 }
 
+void cpu_reveal_leaves(void)
+{
+    uint64_t misc;
+    if (cpuid_instruction(0, 0).eax <= LIMITED_LEAF && msr_try_read(IA32_MISC_ENABLE, &misc) &&
+        (misc & MISC_LIMIT_CPUID))
+        msr_try_write(IA32_MISC_ENABLE, misc & ~(uint64_t)MISC_LIMIT_CPUID);
+}
+
 void cpu_enable_features(void)
 {
     // Without CR4_MCE a machine check shuts the CPU down in silence.
     write_cr4(read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT | CR4_MCE);
-    if (!(cpuid_instruction(1, 0).ecx & CPUID1_ECX_XSAVE))
+    if (!(cpuid_instruction(1, 0).ecx & CPUID1_ECX_XSAVE) ||
+        cpuid_instruction(0, 0).eax < CPUID_XSAVE_LEAF)
         return;
     write_cr4(read_cr4() | CR4_OSXSAVE);
-    uint32_t offered = cpuid_instruction(0xD, 0).eax;
+    uint32_t offered = cpuid_instruction(CPUID_XSAVE_LEAF, 0).eax;
     uint32_t xcr0 = (offered & XCR0_AVX512) == XCR0_AVX512 ? XCR0_AVX512
                     : (offered & XCR0_AVX) == XCR0_AVX     ? XCR0_AVX
                                                            : XCR0_SSE;

@@ -30,6 +30,9 @@ void cpu_make_tables(void);
 // Loads the GDT, the task state and the IDT. From here on a fault is reported.
 void cpu_load_tables(void);
 
+// Undoes Intel firmware's option to hide CPUID's higher leaves, which would hide AVX too.
+void cpu_reveal_leaves(void);
+
 // Enables SSE, AVX and AVX-512 for ring 3, as far as the CPU has them, and machine checks.
 void cpu_enable_features(void);
 

@@ -38,6 +38,8 @@ void kernel_main(const struct boot_info *boot)
     screen_describe(facts.screen);
 
     announce("setting up the CPU");
+    if (!safe)
+        cpu_reveal_leaves();
     cpu_enable_features();
     paging_init_core();
 

@@ -61,14 +61,13 @@ static bool holds_boot_data(uint64_t page, uint64_t bytes)
 
 uint64_t memory_take_large_page(uint32_t node)
 {
-    // Firmware scribbles on the first. The next few are left to the kernel, which asks for
-    // ANY_NODE.
-    uint64_t reserve = node == ANY_NODE ? 0
-                                        : CLAMP(memory_total_bytes() / RESERVE_SHARE,
-                                                MIN_RESERVE_BYTES, MAX_RESERVE_BYTES);
+    // Firmware scribbles on the first. The next few are left to the kernel.
+    uint64_t reserve = node == FOR_KERNEL ? 0
+                                          : CLAMP(memory_total_bytes() / RESERVE_SHARE,
+                                                  MIN_RESERVE_BYTES, MAX_RESERVE_BYTES);
     uint64_t page = MAX(search.node == node ? search.from : 0, LARGE_PAGE_BYTES + reserve);
     while (booted && (page = lowest_page(page, LARGE_PAGE_BYTES))) {
-        struct memory_region range = node == ANY_NODE
+        struct memory_region range = node >= FOR_KERNEL
                                          ? (struct memory_region){0, UINT64_MAX}
                                          : numa_range_from(node, page + LARGE_PAGE_BYTES - 1);
         size_t index = page / LARGE_PAGE_BYTES;
@@ -101,7 +100,7 @@ uint64_t memory_take_page(void)
         return page;
     }
     if (next_page % LARGE_PAGE_BYTES == 0) {
-        next_page = memory_take_large_page(ANY_NODE);
+        next_page = memory_take_large_page(FOR_KERNEL);
         if (!next_page || next_page >= PAGING_BOOT_MAPPED)
             panic("out of memory below 4 GiB");
     }

@@ -8,6 +8,9 @@ enum { PAGE_BYTES = 4 << 10, LARGE_PAGE_BYTES = 2 << 20 };
 void memory_init(const struct boot_info *boot);
 uint64_t memory_total_bytes(void);
 
+// In place of a node: any, and the low pages too that are kept back for page tables.
+#define FOR_KERNEL (ANY_NODE - 1)
+
 // The lowest that is free in a NUMA node, or in ANY_NODE. Returns 0 when none is left.
 uint64_t memory_take_large_page(uint32_t node);
 void memory_give_back_large_page(uint64_t page);

@@ -31,7 +31,7 @@ static bool use(struct uart uart, const char *found_by)
     if (!uart_open(uart))
         return false;
     source = found_by;
-    if (uart.address != before.address || (uart.baud && uart.baud != before.baud))
+    if (uart.address != before.address || uart.baud != before.baud)
         console_send_again();
     return true;
 }
@@ -83,8 +83,11 @@ static bool use_pci_function(const struct pci_function *function)
         return false;
     pci_set_command(function, pci_read(function, PCI_COMMAND) |
                                   (is_port ? PCI_COMMAND_PORTS : PCI_COMMAND_MEMORY));
-    if (is_port)
+    if (is_port) {
+        announce("assuming the standard clock for the PCI UART at 0x%lx; console= sets another",
+                 base);
         return use((struct uart){base, 0, UART_DEFAULT_BAUD, UART_STANDARD_CLOCK}, "pci");
+    }
     return use((struct uart){base, .stride = 1}, "pci") ||
            use((struct uart){base, .stride = 4}, "pci");
 }

@@ -33,6 +33,12 @@ static struct uart port;
 static unsigned fifo_bytes, room;
 static bool stuck;
 
+// What the port had before we first set it, since it may be opened again with no rate.
+static struct {
+    uint64_t address;
+    uint16_t divisor;
+} firmware;
+
 static uint8_t get(enum uart_register which)
 {
     uint64_t at = port.address + which * port.stride;
@@ -85,13 +91,16 @@ bool uart_open(struct uart uart)
         port = before;
         return false;
     }
-    if (port.baud) {
-        uint32_t divisor = (port.clock + 8ul * port.baud) / (16ul * port.baud);
-        set(LCR, LCR_DLAB | LCR_8N1);
-        set(DATA, divisor);
-        set(IER, divisor >> 8);
-        set(LCR, LCR_8N1);
+    set(LCR, LCR_DLAB | LCR_8N1);
+    if (port.address != firmware.address) {
+        firmware.address = port.address;
+        firmware.divisor = get(IER) << 8 | get(DATA);
     }
+    uint32_t divisor =
+        port.baud ? (port.clock + 8ul * port.baud) / (16ul * port.baud) : firmware.divisor;
+    set(DATA, divisor);
+    set(IER, divisor >> 8);
+    set(LCR, LCR_8N1);
     set(IER, 0);
     set(FCR, FCR_ENABLE_AND_CLEAR);
     set(MCR, MCR_DTR_RTS);

@@ -23,7 +23,7 @@ static void map_fresh(uint64_t start, uint64_t end)
 {
     static uint64_t next, left; // of a large page
     for (uint64_t bytes; start < end; start += bytes, next += bytes, left -= bytes) {
-        if (!left && !(next = memory_take_large_page(ANY_NODE)))
+        if (!left && !(next = memory_take_large_page(FOR_KERNEL)))
             panic("there is too little memory for the bench");
         left = left ? left : LARGE_PAGE_BYTES;
         bytes = MIN(end - start, left);

@@ -12,6 +12,11 @@ HAS_ERROR_CODE equ 1<<8 | 1<<10 | 1<<11 | 1<<12 | 1<<13 | 1<<14 | 1<<17 | 1<<21 
 %macro STUB 1                           ; vector
     section .text
     %%stub:
+    %if %1 == 2 || %1 == 18
+        ; An NMI or a machine check can hit every core at once, and all share one stack for it.
+        lock bts dword [reporting], 0
+        jc stand_back
+    %endif
     %if %1 >= 32 || !(HAS_ERROR_CODE >> %1 & 1)
         push 0
     %endif
@@ -35,7 +40,14 @@ trap_stubs:
     STUB 0xFF                           ; VECTOR_SPURIOUS
 trap_stubs_end:
 
+section .bss
+reporting: resd 1
+
 section .text
+stand_back:
+    hlt
+    jmp stand_back
+
 enter_kernel:
     PUSH_ALL FRAME_REGISTERS
     cld

@@ -51,8 +51,18 @@ def test_acpi_names_the_port():
     assert parse(log).run["machine"]["console"] == "uart,io,0x2f8,19200 (spcr)"
 
 
-def test_a_damaged_acpi_table_is_named_and_passed_over():
-    port = ["-serial", "file:log", "-serial", "null"]
+def test_acpi_can_keep_the_rate_that_firmware_set():
+    with guest(
+        "-serial", "file:log", *acpi_table("SPCR", spcr(1, 0x3F8, 0)), *direct(QUICK)
+    ) as machine:
+        machine.wait_for_log(b"halted")
+        machine.ask("stop")
+        machine.human("o /b 0x3fb 0x83")
+        assert int(machine.human("i /b 0x3f8").split()[-1], 16) == 12, "as after a reset"
+
+
+def test_a_wrong_acpi_checksum_is_named_and_the_run_goes_on():
+    port = ["-serial", "null", "-serial", "file:log"]
     with guest(*port, *acpi_table("SPCR", spcr(1, 0x2F8, 4)), *direct(QUICK), "-S") as machine:
         machine.human("gdbserver unix:gdb,server=on,wait=off")
         with socket.socket(socket.AF_UNIX) as debugger:
@@ -73,7 +83,7 @@ def test_a_damaged_acpi_table_is_named_and_passed_over():
             order(f"M{table + 60:x},1:55")
             order("D")
         log = machine.wait_for_log(b"halted")
-    assert b"ignoring the damaged ACPI table SPCR" in log
+    assert b"ACPI table SPCR has a wrong checksum" in log
     assert parse(log).status == 0
 
 

@@ -5,6 +5,7 @@ from cpu_model import DEAF, MODULATION, PER_THREAD, SHARED, amd, bits, intel
 
 QUICK = "selftest/timer smoke"
 SANDY_BRIDGE, WESTMERE, SKYLAKE, ALDER_LAKE = 0x2A, 0x2C, 0x5E, 0x97
+PENRYN, SILVERMONT = 0x17, 0x37  # their IA32_PERF_CTL holds a voltage
 HWP = bits(7, 10)
 
 
@@ -42,6 +43,8 @@ NO_TURBO, NO_BOOST = {0x1A0: 0x40_0085_0089}, {0xC0010015: 0x0B00_0011}
             "turbo=keep",
             {MODULATION: 8},
         ),
+        (intel(PENRYN), "", NO_TURBO),
+        (intel(SILVERMONT), "", NO_TURBO),
         (amd(), "", NO_BOOST | {0xC0010062: 0}),
         (amd(), "turbo=keep prefetch=off", {0xC0000108: 0x3EF}),
         (amd(bits(27), msrs=cppc(0)), "", NO_BOOST | {0xC0010062: 0}),

@@ -153,3 +153,10 @@ def test_memory_above_4_gib_holds_data():
     # Only 128 MiB of it lies below 4 GiB.
     options = "--memory", 256, "--extra=-M pc,max-ram-below-4g=128M"
     assert measure("big.c", "limit=60", *options).status == 0
+
+
+def test_an_nmi_on_every_core_is_reported_once():
+    with guest("-smp", "4", "-serial", "file:log", *direct("selftest/timer smoke")) as machine:
+        machine.wait_for_log(b"halted")
+        machine.ask("inject-nmi")
+        assert machine.wait_for_log(b"r15=").count(b"fatal: non-maskable interrupt") == 1

@@ -40,6 +40,10 @@ enum {
 static const uint8_t ATOM_MODELS[] = {0x37, 0x4A, 0x4C, 0x4D, 0x5A, 0x5C, 0x5D, 0x5F,
                                       0x7A, 0x86, 0x96, 0x9C, 0xAF, 0xB6, 0xBE};
 static const uint8_t GOLDEN_COVE_MODELS[] = {0x8F, 0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xCF};
+static const uint8_t NEHALEM_MODELS[] = {0x1A, 0x1E, 0x1F, 0x25, 0x2C, 0x2E, 0x2F};
+// As before Nehalem, a request for a frequency must carry its voltage, which we do not know.
+static const uint8_t VOLTAGE_MODELS[] = {0x1C, 0x1D, 0x26, 0x27, 0x35, 0x36,
+                                         0x37, 0x4A, 0x4C, 0x4D, 0x5A, 0x5D};
 // The first Atoms and Dunnington lack the register, and Xeon Phi's differs.
 static const uint8_t ODD_MODELS[] = {0x1C, 0x1D, 0x26, 0x27, 0x35, 0x36, 0x57, 0x85};
 
@@ -83,12 +87,13 @@ static struct knob intel_frequency(bool highest)
         uint64_t mask = 0xFFFFFF | (power & BIT(10) ? 0xFF000000 : 0) | HWP_FOLLOW_PACKAGE;
         return (struct knob){level ? IA32_HWP_REQUEST : 0, mask, level << 8 | level};
     }
-    if (!(cpuid(1, 0).ecx & BIT(7)))
+    bool needs_voltage = cpu.family == 0xF || (cpu.family == 6 && cpu.model < NEHALEM) ||
+                         is_among(VOLTAGE_MODELS, sizeof VOLTAGE_MODELS);
+    if (needs_voltage || !(cpuid(1, 0).ecx & BIT(7)))
         return (struct knob){0};
     uint64_t ratio = MAX(byte_of(PLATFORM_INFO, 1), highest ? byte_of(TURBO_RATIO_LIMIT, 0) : 0);
     // On Nehalem and Westmere the ratio is in the low byte.
-    unsigned shift =
-        cpu.model < 0x2A || cpu.model == 0x2C || cpu.model == 0x2E || cpu.model == 0x2F ? 0 : 8;
+    unsigned shift = is_among(NEHALEM_MODELS, sizeof NEHALEM_MODELS) ? 0 : 8;
     return (struct knob){ratio ? IA32_PERF_CTL : 0, 0xFFul << shift, ratio << shift};
 }
 

@@ -25,11 +25,31 @@ static void *load_kernel(void)
     return kernel;
 }
 
+// Of those that we can draw on, one that the firmware uses as its console, or else the first.
+static EFI_GRAPHICS_OUTPUT_PROTOCOL *find_graphics(void)
+{
+    EFI_GRAPHICS_OUTPUT_PROTOCOL *first = NULL, *graphics;
+    EFI_HANDLE *handles;
+    UINTN count = 0;
+    void *console;
+    LibLocateHandle(ByProtocol, &GraphicsOutputProtocol, NULL, &count, &handles);
+    for (UINTN i = 0; i < count; i++) {
+        if (EFI_ERROR(
+                BS->HandleProtocol(handles[i], &GraphicsOutputProtocol, (void **)&graphics)) ||
+            !graphics->Mode || !graphics->Mode->Info || !graphics->Mode->FrameBufferBase ||
+            graphics->Mode->Info->PixelFormat >= PixelBltOnly)
+            continue;
+        if (!EFI_ERROR(BS->HandleProtocol(handles[i], &TextOutProtocol, &console)))
+            return graphics;
+        first = first ? first : graphics;
+    }
+    return first;
+}
+
 static struct framebuffer find_framebuffer(void)
 {
-    EFI_GRAPHICS_OUTPUT_PROTOCOL *graphics;
-    if (EFI_ERROR(LibLocateProtocol(&GraphicsOutputProtocol, (void **)&graphics)) ||
-        graphics->Mode->Info->PixelFormat >= PixelBltOnly || !graphics->Mode->FrameBufferBase)
+    const EFI_GRAPHICS_OUTPUT_PROTOCOL *graphics = find_graphics();
+    if (!graphics)
         return (struct framebuffer){.kind = FRAMEBUFFER_NONE};
     const EFI_GRAPHICS_OUTPUT_MODE_INFORMATION *mode = graphics->Mode->Info;
     const EFI_PIXEL_BITMASK *masks = &mode->PixelInformation;
