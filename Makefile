@@ -104,7 +104,7 @@ build/peers/crypto: bench/peers/crypto.c build/libstitch.a
 # ---- The bench: the same objects go into the image and into the Linux program
 
 BENCH := $(call objects,ring3,$(call sources,bench bench/engine bench/cpu bench/suites) \
-                              $(addprefix kernel/,crc32.c format.c frame.c text.c words.c) build/version.c) $(CRYPTO)
+                              $(addprefix kernel/,format.c frame.c text.c words.c) build/version.c) $(CRYPTO)
 METAL := $(call objects,ring3,$(call sources,bench/platform bench/platform/metal) kernel/libc.c)
 LINUX := $(call objects,ring3,$(call sources,bench/platform/linux))
 FAULTS := $(call objects,ring3,$(call sources,tests/faults))
@@ -142,7 +142,7 @@ build/program.o: $(RUNTIME) $(call objects,ring3,$(wildcard bench/candidate/prog
 
 # ---- The image
 
-KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm kernel/crc32.c,$(call sources,boot kernel)) \
+KERNEL := $(call objects,ring0,$(filter-out kernel/bench_image.asm,$(call sources,boot kernel)) \
                                build/font.c)
 .SECONDARY:
 
@@ -183,7 +183,7 @@ build/barebench.iso: build/barebench.mb build/barebench-linux boot/grub.cfg scri
 
 build/test/libstitch.so: $(CRYPTO) $(call objects,ring3,$(call sources,tests/stitch))
 build/test/libengine.so: $(call objects,ring3,$(call sources,tests/engine) kernel/format.c \
-        $(addprefix bench/engine/,stats.c ensemble.c estimate.c gaps.c log.c) kernel/crc32.c)
+        $(addprefix bench/engine/,crc32.c stats.c ensemble.c estimate.c gaps.c log.c))
 build/test/libstitch.so build/test/libengine.so:
 	@mkdir -p $(@D)
 	$(CC) -shared -Wl,-Bsymbolic,-z,defs $^ -o $@

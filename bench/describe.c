@@ -94,13 +94,11 @@ static void describe_topology(void)
 
 static void describe_controls(void)
 {
-    static const char *const WISHES[] = {
-        [WISH_KEEP] = "keep", [WISH_OFF] = "off", [WISH_ON] = "on"};
     log_object("controls");
     for (const struct control *control = controls; control < controls + CONTROL_COUNT; control++) {
         bool pins = control == &controls[CONTROL_FREQUENCY] && control->wish != WISH_KEEP;
         log_object(control->name);
-        log_text("wish", plan.safe ? "keep" : pins ? "pinned" : WISHES[control->wish]);
+        log_text("wish", plan.safe ? "keep" : pins ? "pinned" : wish_name(control->wish));
         log_text("state", control_state_name(control->state));
         if (control->msr) {
             log_hex("msr", control->msr);

@@ -1,23 +1,16 @@
-; SHA-1 in 20 steps of four rounds. Needs the SHA extensions and SSSE3. Owns xmm0 to xmm12.
-; The instructions keep the first word of a vector in its top lane.
+; SHA-1 in 20 steps of four rounds. Needs the SHA extensions and SSSE3. Owns xmm0 to xmm7 and
+; xmm9 to xmm11. The instructions keep the first word of a vector in its top lane.
 
 %include "crypto/sha1.inc"
 
 HASH_STEPS        equ SHA1_GROUPS
 HASH_SCRATCH_SIZE equ 2 * XMM_SIZE
 
-%ifndef LA
-%define LA 2
-%endif
-%ifndef SW
-%define SW 20
-%endif
-SHA1_LOOKAHEAD equ LA ; groups by which the schedule leads the rounds
+SHA1_LOOKAHEAD equ 2 ; groups by which the schedule leads the rounds
 
 %define sha_abcd   xmm9
 %define sha_e      xmm10
 %define sha_e_next xmm11
-%define sha_reverse xmm12
 %define saved_abcd [hash_scratch]
 %define saved_e    [hash_scratch + XMM_SIZE]
 
@@ -51,18 +44,11 @@ section .text
     %if (%1) < SHA1_LOADED_GROUPS
         movdqu  w_0, [%2 + (%1) * XMM_SIZE]
         pshufb  w_0, [reverse_bytes]
-    %elif (%1) < SW
+    %elif (%1) < SHA1_GROUPS
         movdqa  w_0, w_4
         sha1msg1 w_0, w_3
         pxor    w_0, w_2
         sha1msg2 w_0, w_1
-    %elif (%1) < SHA1_GROUPS
-        pxor    w_0, w_7
-        pxor    w_0, w_4
-        movdqa  w_temp, w_2
-        palignr w_temp, w_1, 8
-        pxor    w_0, w_temp
-        SHA1_ROTATE_WORDS w_0, 2
     %endif
 %endmacro
 

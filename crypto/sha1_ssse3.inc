@@ -19,6 +19,7 @@ HASH_SCRATCH_SIZE equ (SHA1_QUEUE + 2) * XMM_SIZE
 %define sha_e   r12d
 %define sha_f   eax
 %define sha_c_d ebx
+%define w_temp  xmm8
 %define w_fix   xmm9
 
 section .rodata
@@ -71,6 +72,16 @@ section .text
     pshufb  digest_high, [swap_bytes]
 %endmacro
 
+; Rotates each word of a vector left. Clobbers w_temp.
+;   %1  in, out: the vector
+;   %2  bits
+%macro SHA1_ROTATE_WORDS 2
+    movdqa  w_temp, %1
+    psrld   w_temp, 32 - (%2)
+    pslld   %1, %2
+    por     %1, w_temp
+%endmacro
+
 ; A quarter of the work of making group g and queueing it.
 ;   %1  4 g + quarter
 ;   %2  in: address of the block
@@ -108,6 +119,8 @@ section .text
             pxor    w_0, w_fix
         %endif
     %elif %%quarter == 0
+        ; From t = 32 on, substituting that recurrence into itself gives one whose inputs all
+        ; precede the group: W[t] = (W[t-6] ^ W[t-16] ^ W[t-28] ^ W[t-32]) <<< 2.
         movdqa  w_temp, w_1
         palignr w_temp, w_2, 8
         pxor    w_0, w_7
@@ -140,20 +153,11 @@ section .text
         and     sha_f, sha_c_d
         xor     sha_f, sha_d
     %elif %%stage == 2 ; Maj = ((b ^ d) & (c ^ d)) ^ d
-%ifdef MAJ2
-        mov     sha_c_d, sha_c
-        and     sha_c_d, sha_d
-        add     sha_e, sha_c_d
-        mov     sha_c_d, sha_c
-        xor     sha_c_d, sha_d
-        and     sha_f, sha_c_d
-%else
         mov     sha_c_d, sha_c
         xor     sha_c_d, sha_d
         xor     sha_f, sha_d
         and     sha_f, sha_c_d
         xor     sha_f, sha_d
-%endif
     %else ; Parity
         xor     sha_f, sha_d
         xor     sha_f, sha_c

@@ -30,8 +30,7 @@ struct bench_header {
 // A sandbox is an address space for a user's code. It has nothing but the large pages that it is
 // given, in two ranges, and every trap in it returns to the bench. The low range suits code that is
 // linked for 32-bit addresses; the kernel must lie outside it.
-#define SANDBOX_LOW (1ull << 30)
-#define SANDBOX_LOW_END (2ull << 30)
+#define SANDBOX_LOW (1ull << 30) // for 1 GiB
 #define SANDBOX_HIGH (4ull << 30)
 #define SANDBOX_HIGH_END (64ull << 30)
 

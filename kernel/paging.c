@@ -54,9 +54,7 @@ void paging_init_core(void)
 static uint64_t new_table(void)
 {
     uint64_t *table = (uint64_t *)memory_take_page();
-    void *at = table;
-    size_t entries = ENTRIES;
-    __asm__ volatile("rep stosq" : "+D"(at), "+c"(entries) : "a"(0) : "memory");
+    zero_words(table, ENTRIES);
     return (uintptr_t)table | TABLE;
 }
 

@@ -93,9 +93,7 @@ void screen_init(const struct framebuffer *framebuffer)
         scale = CLAMP(display.width / FONT_WIDTH / MIN_COLUMNS, 1, MAX_SCALE);
         columns = MIN(display.width / FONT_WIDTH / scale, MAX_COLUMNS);
         rows = MIN(display.height / FONT_HEIGHT / scale, MAX_ROWS);
-        void *pixels = paging_reach(display.address, bytes, KERNEL_DEVICE);
-        size_t words = bytes / sizeof(uint64_t);
-        __asm__ volatile("rep stosq" : "+D"(pixels), "+c"(words) : "a"(0) : "memory");
+        zero_words(paging_reach(display.address, bytes, KERNEL_DEVICE), bytes / sizeof(uint64_t));
         memset(shown[1], ' ', sizeof shown - sizeof shown[0]);
     }
     if (rows < 2 || !columns) {

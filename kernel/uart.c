@@ -96,8 +96,7 @@ bool uart_open(struct uart uart)
         firmware.address = port.address;
         firmware.divisor = get(IER) << 8 | get(DATA);
     }
-    uint32_t divisor =
-        port.baud ? (port.clock + 8ul * port.baud) / (16ul * port.baud) : firmware.divisor;
+    uint32_t divisor = port.baud ? uart_divisor(port.baud, port.clock) : firmware.divisor;
     set(DATA, divisor);
     set(IER, divisor >> 8);
     set(LCR, LCR_8N1);

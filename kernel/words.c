@@ -2,6 +2,11 @@
 
 enum { MAX_DIVISOR = 0xFFFF, MAX_PORT = 0xFFF8, BAUD_TOLERANCE = 32 }; // a 32nd is 3%
 
+uint64_t uart_divisor(uint64_t baud, uint64_t clock)
+{
+    return (clock + 8 * baud) / (16 * baud);
+}
+
 struct uart uart_legacy(unsigned nth)
 {
     static const uint16_t PORTS[LEGACY_UARTS] = {0x3F8, 0x2F8, 0x3E8, 0x2E8};
@@ -33,7 +38,7 @@ static bool is_reachable(uint64_t baud, uint64_t clock)
 {
     if (!baud || baud > clock || clock > UINT32_MAX)
         return false;
-    uint64_t divisor = (clock + 8 * baud) / (16 * baud), needed = divisor * 16 * baud;
+    uint64_t divisor = uart_divisor(baud, clock), needed = divisor * 16 * baud;
     return divisor <= MAX_DIVISOR &&
            MAX(needed, clock) - MIN(needed, clock) <= clock / BAUD_TOLERANCE;
 }

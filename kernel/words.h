@@ -13,6 +13,9 @@ struct uart {
     uint32_t clock;
 };
 
+// The one that comes nearest to the rate.
+uint64_t uart_divisor(uint64_t baud, uint64_t clock);
+
 // COM1 to COM4.
 struct uart uart_legacy(unsigned nth);
 enum { LEGACY_UARTS = 4 };

@@ -58,6 +58,11 @@ DEFINE_CONTROL_REGISTER(cr4)
 bool msr_try_read(uint32_t index, uint64_t *value);
 bool msr_try_write(uint32_t index, uint64_t value);
 
+static inline void zero_words(void *start, uint64_t count)
+{
+    __asm__ volatile("rep stosq" : "+D"(start), "+c"(count) : "a"(0) : "memory");
+}
+
 // An interrupt that is already pending ends the wait too.
 static inline void wait_for_interrupt(void)
 {

@@ -22,6 +22,8 @@ OVMF = "/usr/share/ovmf/OVMF.fd"
 COUNTING = "--extra=-icount shift=0"  # each instruction then takes one tick
 COMMAND = Path(sys.executable).with_name("barebench")
 
+everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
+
 
 @dataclass
 class Outcome:

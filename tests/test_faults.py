@@ -6,9 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import COMMAND, FAULTS, host_flags, run, value, wait_until
-
-everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
+from support import COMMAND, FAULTS, everywhere, host_flags, run, value, wait_until
 
 CAUSES = {
     "nowhere": "page fault (#PF) on address 0x123000000000",

@@ -5,9 +5,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from support import COUNTING, ROOT, host_flags, measure, value
-
-everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
+from support import COUNTING, ROOT, everywhere, host_flags, measure, value
 
 HEADERS = "".join(
     f"#include <{h}.h>\n" for h in ["assert", "barebench", "math", "stdio", "stdlib", "string"]

@@ -7,9 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import COUNTING, barebench, measure, parse, qemu, value
-
-everywhere = pytest.mark.parametrize("on", ["tcg", "kvm", "linux"], indirect=True)
+from support import COUNTING, barebench, everywhere, measure, parse, qemu, value
 
 
 def ticks(outcome):

@@ -38,4 +38,5 @@ extern struct control controls[CONTROL_COUNT];
 void controls_apply(bool read_only);
 void controls_restore(void);
 
+const char *wish_name(enum wish wish);
 const char *control_state_name(enum control_state state);

@@ -1,6 +1,7 @@
 #include "bench/cpu/knobs.h"
 
 #include "bench/cpu/identify.h"
+#include "bench/cpu/modulation.h"
 #include "bench/cpu/topology.h"
 #include "kernel/libc.h"
 
@@ -18,12 +19,10 @@
 #define HWCR_BOOST_DISABLE BIT(25)
 #define HWP_FOLLOW_PACKAGE BIT(42)
 #define DE_CFG_LFENCE_WAITS BIT(1)
-#define MODULATION_ENABLE BIT(4)
 
 enum {
     PLATFORM_INFO = 0xCE,
     IA32_PERF_CTL = 0x199,
-    IA32_CLOCK_MODULATION = 0x19A,
     IA32_MISC_ENABLE = 0x1A0,
     PREFETCH_CONTROL = 0x1A4,
     TURBO_RATIO_LIMIT = 0x1AD,

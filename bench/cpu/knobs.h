@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum wish { WISH_KEEP, WISH_OFF, WISH_ON };
+enum wish { WISH_KEEP, WISH_OFF, WISH_ON, WISH_COUNT };
 
 // `msr` is 0 where the CPU has no such control.
 struct knob {

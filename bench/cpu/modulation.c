@@ -4,8 +4,6 @@
 #include "bench/cpu/topology.h"
 
 enum {
-    IA32_CLOCK_MODULATION = 0x19A,
-    ENABLE = 1 << 4,
     DUTY_FIELD = 0x0E,
     FINE_DUTY_FIELD = 0x0F, // bit 0 is reserved without the extension
     SIXTEENTHS = 16,
@@ -54,9 +52,9 @@ bool modulation_set(unsigned on)
     uint64_t field = cpu.fine_clock_modulation ? FINE_DUTY_FIELD : DUTY_FIELD;
     bool all = true;
     for (size_t i = 0; i < sibling_count; i++) {
-        uint64_t value = siblings[i].found & ~(uint64_t)ENABLE, read_back;
+        uint64_t value = siblings[i].found & ~(uint64_t)MODULATION_ENABLE, read_back;
         if (on < modulation_steps())
-            value = (value & ~field) | ENABLE | on * SIXTEENTHS / modulation_steps();
+            value = (value & ~field) | MODULATION_ENABLE | on * SIXTEENTHS / modulation_steps();
         all &= core_move(siblings[i].thread) && msr_write(IA32_CLOCK_MODULATION, value) &&
                msr_read(IA32_CLOCK_MODULATION, &read_back) && read_back == value;
     }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+enum { IA32_CLOCK_MODULATION = 0x19A, MODULATION_ENABLE = 1 << 4 };
+
 // Saves the register. Returns NULL if it can be used, or else why not.
 const char *modulation_open(void);
 

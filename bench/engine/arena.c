@@ -8,26 +8,19 @@ enum { CACHE_LINE_BYTES = 64 };
 static char *heap;
 static size_t used, usable;
 
-void *arena_try_take(size_t bytes, size_t alignment)
+void *arena_take(size_t bytes)
 {
-    size_t start = ROUND_UP(used, alignment), needed = ROUND_UP(start + bytes, HEAP_PAGE_BYTES);
+    size_t start = ROUND_UP(used, CACHE_LINE_BYTES);
+    size_t needed = ROUND_UP(start + bytes, HEAP_PAGE_BYTES);
     if (needed > usable) {
         char *grown = heap_grow(needed);
         if (!grown)
-            return NULL;
+            runner_skip("too little memory: it needs more than %lu MiB", (used + bytes) >> 20);
         heap = grown;
         usable = needed;
     }
     used = start + bytes;
-    return heap + start;
-}
-
-void *arena_take(size_t bytes)
-{
-    void *memory = arena_try_take(bytes, CACHE_LINE_BYTES);
-    if (!memory)
-        runner_skip("too little memory: it needs more than %lu MiB", (used + bytes) >> 20);
-    return memset(memory, 0, bytes);
+    return memset(heap + start, 0, bytes);
 }
 
 const char *arena_vformat(const char *format, va_list arguments)

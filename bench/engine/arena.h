@@ -8,9 +8,6 @@
 void *arena_take(size_t bytes);
 #define ARENA_NEW(type, count) ((type *)arena_take(sizeof(type) * (count)))
 
-// Not zeroed. Returns NULL if the machine has too little.
-void *arena_try_take(size_t bytes, size_t alignment);
-
 PRINTF_LIKE(1) const char *arena_format(const char *format, ...);
 const char *arena_vformat(const char *format, va_list arguments);
 

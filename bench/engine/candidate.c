@@ -82,7 +82,7 @@ static bool load_snippet(struct candidate *candidate)
 
 static bool load(struct candidate *candidate)
 {
-    bool snippet = candidate->source->traits & CANDIDATE_IS_SNIPPET;
+    bool snippet = is_snippet(candidate->source);
     size_t stack_bytes = snippet ? SANDBOX_PAGE_BYTES : CANDIDATE_STACK_BYTES;
     candidate->mailbox = sandbox_open(candidate->sandbox, CANDIDATE_MAILBOX);
     if (!candidate->mailbox)
@@ -143,7 +143,7 @@ static bool is_dispensable(uint64_t call)
 static bool serve_system_call(struct candidate *candidate)
 {
     struct trap_frame *frame = &candidate->next.frame;
-    if (candidate->source->traits & CANDIDATE_IS_SNIPPET)
+    if (is_snippet(candidate->source))
         return false;
     if (frame->rax == __NR_brk)
         return move_break(candidate, frame->rdi);

@@ -24,7 +24,7 @@ struct throttle {
 
 static size_t pair_count(void)
 {
-    return plan.smoke || survey.environment == ENVIRONMENT_EMULATED ? 3 : MAX_PAIRS;
+    return is_hurried() ? 3 : MAX_PAIRS;
 }
 
 // Chunks of work finished in a whole number of periods, counted in TSC time.

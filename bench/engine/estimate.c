@@ -13,7 +13,7 @@ enum { MAX_BATCHES = 12 };
 
 static double gap_threshold(double cycles)
 {
-    return MIN_GAP_CYCLES * (1ul << gap_class(MIN_GAP_SHARE * cycles));
+    return gap_class_start(gap_class(MIN_GAP_SHARE * cycles));
 }
 
 // The mean of the reference legs that were not interrupted.
@@ -57,7 +57,7 @@ void samples_from_block(const struct reading *readings, size_t count, const stru
 struct selection {
     const struct sample *samples, *end;
     double max_load;
-    size_t count;
+    size_t count, kept;      // the latter were not interrupted
     double usual[LEG_COUNT]; // the lower quartile, which holds while most legs are interrupted
     double threshold;
     double clean[LEG_COUNT]; // the mean of the legs that are no outliers
@@ -151,10 +151,9 @@ static struct figure mean_by_batches(const double *values, size_t count)
 static struct figure cost_of_a_call(const struct selection *selection, const struct legs *legs,
                                     bool in_ticks, double *scratch)
 {
-    double calls = legs->calls[LEG_LONG] - legs->calls[LEG_SHORT], units = 0, kept = 0;
+    double calls = legs->calls[LEG_LONG] - legs->calls[LEG_SHORT], units = 0;
     size_t count = 0;
     FOR_EACH_SAMPLE (sample, selection) {
-        kept += is_kept(selection, sample);
         double unit = in_ticks ? sample->ticks_per_cycle : 1;
         scratch[count++] =
             (mended(selection, sample, LEG_LONG) - mended(selection, sample, LEG_SHORT)) * unit /
@@ -162,7 +161,7 @@ static struct figure cost_of_a_call(const struct selection *selection, const str
         units += unit;
     }
     struct figure cost = mean_by_batches(scratch, count);
-    cost.error *= count / kept; // mended legs do not vary
+    cost.error *= (double)count / selection->kept; // mended legs do not vary
     double per_call = units / count / calls;
     // The witness knows only roughly how much the unseen interruptions took.
     double unseen = selection->judgement.unseen_share * cost.value;
@@ -222,11 +221,12 @@ struct estimate estimate_cost(const struct sample *samples, size_t count, double
     judge_outliers(&selection, witness);
     if (count_kept(&selection) < 2)
         selection.threshold = __builtin_inf(); // too few samples to pick from
+    selection.kept = count_kept(&selection);
     find_clean(&selection);
     struct estimate estimate = {
         .cycles = cost_of_a_call(&selection, legs, false, scratch),
         .ticks = cost_of_a_call(&selection, legs, true, scratch),
-        .kept = count_kept(&selection),
+        .kept = selection.kept,
     };
     estimate.lone = selection.judgement.lone / selection.count /
                     (legs->calls[LEG_LONG] - legs->calls[LEG_SHORT]);

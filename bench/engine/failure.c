@@ -38,7 +38,7 @@ static const char *place_of(const struct candidate *candidate)
     bool points_past = outcome->ending == ENDING_SYSTEM_CALL ||
                        (outcome->ending == ENDING_FAULT && outcome->frame.vector == VECTOR_CALL);
     uint64_t address = outcome->frame.rip - points_past;
-    if (candidate->source->traits & CANDIDATE_IS_SNIPPET)
+    if (is_snippet(candidate->source))
         return snippet_place(candidate, address);
     return address < CANDIDATE_PROGRAM_END ? module_place(candidate->source, address) : NULL;
 }
@@ -52,7 +52,7 @@ static bool has_source_line(const char *place)
 // Functions such as memcpy keep no frame, so the top of the stack tells which line called them.
 static const char *caller_of(const struct candidate *candidate, const char *place)
 {
-    if ((candidate->source->traits & CANDIDATE_IS_SNIPPET) || has_source_line(place))
+    if (is_snippet(candidate->source) || has_source_line(place))
         return NULL;
     uint64_t address = sandbox_peek(candidate->sandbox, candidate->outcome.frame.rsp) - 1;
     const char *caller =
@@ -64,7 +64,7 @@ static bool is_stack_overflow(const struct candidate *candidate)
 {
     uint64_t rsp = candidate->outcome.frame.rsp, address = candidate->outcome.address;
     uint64_t bottom = CANDIDATE_STACK_END - CANDIDATE_STACK_BYTES;
-    if (candidate->source->traits & CANDIDATE_IS_SNIPPET)
+    if (is_snippet(candidate->source))
         return address < CANDIDATE_SCRATCH && CANDIDATE_SCRATCH - rsp < 4096;
     return address < bottom && address + 4096 >= rsp &&
            rsp > CANDIDATE_MAILBOX - STACK_OVERFLOW_REACH;

@@ -16,6 +16,11 @@ int gap_class(double gap)
     return MIN(63 - __builtin_clzl(multiple), LAST_CLASS);
 }
 
+double gap_class_start(int nth)
+{
+    return MIN_GAP_CYCLES * (1ul << nth);
+}
+
 void gaps_add(struct gaps *gaps, double gap)
 {
     if (gap < MIN_GAP_CYCLES)
@@ -52,7 +57,7 @@ double gaps_rare_from(const struct gaps *witness, double cycles)
     while (nth < LAST_CLASS &&
            count_between(witness, nth, LAST_CLASS) * cycles > ln2 * witness->watched)
         nth++;
-    return MIN_GAP_CYCLES * (1ul << nth);
+    return gap_class_start(nth);
 }
 
 // The first class that the witness cannot explain. An interruption may cost real code one class

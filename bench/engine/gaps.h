@@ -18,6 +18,7 @@ struct gaps {
 };
 
 int gap_class(double gap);
+double gap_class_start(int nth);
 
 // A gap below MIN_GAP_CYCLES is not counted.
 void gaps_add(struct gaps *gaps, double gap);

@@ -1,6 +1,6 @@
 #include "bench/engine/module.h"
 
-#include "kernel/crc32.h"
+#include "bench/engine/crc32.h"
 #include "kernel/libc.h"
 
 #define MAGIC "BBCODE1"

@@ -32,6 +32,11 @@ struct module_candidate {
     uint64_t size, bytes; // each 0 if there is none
 };
 
+static inline bool is_snippet(const struct module_candidate *source)
+{
+    return source->traits & CANDIDATE_IS_SNIPPET;
+}
+
 // Returns NULL if the module is sound or there is none, or else what is wrong with it.
 const char *module_open(const void *start, size_t bytes);
 

@@ -74,7 +74,7 @@ bool placement_includes(size_t thread)
 
 static const char *parse_cpu(const char *value)
 {
-    return scan_count(&value, 0, MAX_CORES - 1, &asked_thread) && !*value ? NULL : "from 0 to 1023";
+    return scan_only_count(value, 0, MAX_CORES - 1, &asked_thread) ? NULL : "from 0 to 1023";
 }
 
 static const char *parse_cpus(const char *value)
@@ -98,7 +98,7 @@ static const char *parse_cpus(const char *value)
 
 static const char *parse_node(const char *value)
 {
-    return scan_count(&value, 0, 1023, &asked_node) && !*value ? NULL : "from 0 to 1023";
+    return scan_only_count(value, 0, 1023, &asked_node) ? NULL : "from 0 to 1023";
 }
 
 static const char *parse_pages(const char *value)
@@ -109,10 +109,8 @@ static const char *parse_pages(const char *value)
 
 static const char *parse_wish(const char *value, enum control_id id)
 {
-    static const char *const WISHES[] = {
-        [WISH_KEEP] = "keep", [WISH_OFF] = "off", [WISH_ON] = "on"};
-    for (enum wish wish = 0; wish < COUNT(WISHES); wish++) {
-        if (strcmp(value, WISHES[wish]) == 0) {
+    for (enum wish wish = 0; wish < WISH_COUNT; wish++) {
+        if (strcmp(value, wish_name(wish)) == 0) {
             controls[id].wish = wish;
             return NULL;
         }

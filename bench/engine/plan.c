@@ -46,6 +46,11 @@ bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count)
     return true;
 }
 
+bool scan_only_count(const char *text, uint64_t low, uint64_t high, uint64_t *count)
+{
+    return scan_count(&text, low, high, count) && !*text;
+}
+
 bool scan_seconds(const char *text, double *seconds)
 {
     bool good = scan_number(&text, seconds);
@@ -151,8 +156,7 @@ static const char *check_console(const char *value)
     return parse_console(value, &(struct uart){0})
                ? NULL
                : "ttyS0 to ttyS3 or uart,io|mmio|mmio16|mmio32,ADDRESS, and then ,BAUD and ,CLOCK "
-                 "if "
-                 "wanted; the clock must be able to give that rate, and the format is 8N1";
+                 "if wanted; the clock must be able to give that rate, and the format is 8N1";
 }
 
 static const char *check_quiesce(const char *value)

@@ -32,8 +32,9 @@ void plan_parse(const char *text, bool has_code);
 bool scan_number(const char **text, double *number);                              // as 12 or 0.5
 bool scan_count(const char **text, uint64_t low, uint64_t high, uint64_t *count); // as 12, 4k or 1m
 
-// All of the text, as 0.5 or 2s, up to an hour.
-bool scan_seconds(const char *text, double *seconds);
+// These read all of the text.
+bool scan_only_count(const char *text, uint64_t low, uint64_t high, uint64_t *count);
+bool scan_seconds(const char *text, double *seconds); // as 0.5 or 2s, up to an hour
 
 // Keeps the first mistake in `plan.error`.
 PRINTF_LIKE(1) void plan_complain(const char *format, ...);

@@ -65,11 +65,6 @@ struct session {
     double burst_seconds;
 };
 
-static bool is_hurried(void)
-{
-    return plan.smoke || survey.environment == ENVIRONMENT_EMULATED;
-}
-
 static double seconds_each(void)
 {
     return is_hurried() ? MIN(budget.seconds, 0.02) : budget.seconds;

@@ -2,6 +2,7 @@
 
 #include "bench/cpu/identify.h"
 #include "bench/engine/ensemble.h"
+#include "bench/engine/plan.h"
 #include "bench/engine/stats.h"
 #include "bench/engine/timers.h"
 #include "bench/platform/machine.h"
@@ -76,6 +77,11 @@ const char *environment_name(enum environment environment)
 {
     static const char *const NAMES[] = {"bare-metal", "virtual", "hosted", "emulated"};
     return NAMES[environment];
+}
+
+bool is_hurried(void)
+{
+    return plan.smoke || survey.environment == ENVIRONMENT_EMULATED;
 }
 
 uint64_t ticks_in(double seconds)

@@ -1,6 +1,7 @@
 // What kind of machine this is, and how its time passes.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "bench/cpu/frequency.h"
@@ -28,6 +29,9 @@ void survey_machine(void);
 double measure_cycles_per_tick(void);
 
 const char *environment_name(enum environment environment);
+
+// Whether budgets are cut short: in a smoke run, and where times mean nothing.
+bool is_hurried(void);
 
 // For budgets and deadlines. They assume a rate where the TSC's is unknown.
 uint64_t ticks_in(double seconds);

@@ -1,4 +1,4 @@
-// The x87, SSE, AVX and AVX-512 registers as a whole (vector.asm). Both platforms have this code.
+// The x87, SSE, AVX and AVX-512 registers as a whole (vector.asm).
 #pragma once
 
 #include <stdint.h>

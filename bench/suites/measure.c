@@ -23,11 +23,6 @@ static struct {
     double limit_seconds;
 } settings = {.ring = 3, .alignment = 64, .limit_seconds = 5};
 
-static bool is_snippet(const struct module_candidate *source)
-{
-    return source->traits & CANDIDATE_IS_SNIPPET;
-}
-
 static struct candidate new_candidate(const struct module_candidate *source, size_t sandbox)
 {
     struct candidate candidate = {source, .sandbox = sandbox, .ring0 = !settings.ring,
@@ -178,31 +173,29 @@ static const char *parse_cold(const char *value)
 
 static const char *parse_ring(const char *value)
 {
-    return scan_count(&value, 0, 3, &settings.ring) && !*value && settings.ring % 3 == 0 ? NULL
-                                                                                         : "0 or 3";
+    return scan_only_count(value, 0, 3, &settings.ring) && settings.ring % 3 == 0 ? NULL : "0 or 3";
 }
 
 static const char *parse_unroll(const char *value)
 {
-    return scan_count(&value, 1, 100000, &settings.unroll) && !*value ? NULL : "from 1 to 100000";
+    return scan_only_count(value, 1, 100000, &settings.unroll) ? NULL : "from 1 to 100000";
 }
 
 static const char *parse_loops(const char *value)
 {
-    return scan_count(&value, 1, 1 << 30, &settings.loops) && !*value ? NULL : "from 1 to 1024m";
+    return scan_only_count(value, 1, 1 << 30, &settings.loops) ? NULL : "from 1 to 1024m";
 }
 
 static const char *parse_align(const char *value)
 {
-    bool good = scan_count(&value, 1, MAX_ALIGNMENT, &settings.alignment) && !*value;
+    bool good = scan_only_count(value, 1, MAX_ALIGNMENT, &settings.alignment);
     return good && !(settings.alignment & (settings.alignment - 1)) ? NULL
                                                                     : "a power of two up to 4096";
 }
 
 static const char *parse_offset(const char *value)
 {
-    return scan_count(&value, 0, MAX_ALIGNMENT - 1, &settings.offset) && !*value ? NULL
-                                                                                 : "from 0 to 4095";
+    return scan_only_count(value, 0, MAX_ALIGNMENT - 1, &settings.offset) ? NULL : "from 0 to 4095";
 }
 
 static const char *parse_limit(const char *value)

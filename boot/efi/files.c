@@ -101,7 +101,7 @@ static const char *read_plan_file(struct memory_region file, char plan[PLAN_MAX_
     size_t length = 0;
     if (end - at > MAX_PLAN_FILE_BYTES)
         return TOO_LONG;
-    while (at<end && * at> '~')
+    while (at != end && *at > '~')
         at++;
     for (bool comment = false; at < end; at++) {
         comment = (comment || *at == '#') && *at != '\n' && *at != '\r';

@@ -1,9 +1,9 @@
 #include "bench/platform/metal/listen.h"
 
+#include "bench/engine/crc32.h"
 #include "bench/platform/console.h"
 #include "bench/platform/metal/call.h"
 #include "bench/platform/metal/inflate.h"
-#include "kernel/crc32.h"
 #include "kernel/text.h"
 
 enum {

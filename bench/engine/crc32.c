@@ -1,4 +1,4 @@
-#include "kernel/crc32.h"
+#include "bench/engine/crc32.h"
 
 #define POLYNOMIAL 0xEDB88320u
 
